@@ -3,10 +3,10 @@ include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/ListProcessors.cmake)
 find_package(Threads REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS llvm/*.c cpu/*.c cpu/emit/*.c cpu/schedule/*.c)
-file(GLOB support_sources CONFIGURE_DEPENDS cpu/support/*.c)
-file(GLOB routine_sources CONFIGURE_DEPENDS cpu/routines/*.c)
-set(startup_source ${CMAKE_CURRENT_SOURCE_DIR}/cpu/support/startup.c)
+file(GLOB sources CONFIGURE_DEPENDS llvm/*.c cpu/*.c emit/*.c cpu/schedule/*.c)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+file(GLOB routine_sources CONFIGURE_DEPENDS routines/*.c)
+set(startup_source ${CMAKE_CURRENT_SOURCE_DIR}/support/startup.c)
 list(REMOVE_ITEM support_sources ${startup_source})
 
 # The support code and the routines as the evaluator and the tests use them.

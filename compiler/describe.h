@@ -2,9 +2,9 @@
 #ifndef KILN_COMPILER_DESCRIBE_H
 #define KILN_COMPILER_DESCRIBE_H
 
-#include "backends/cpu/support/entry.h"
 #include "backends/cpu/target.h"
 #include "backends/llvm/image.h"
+#include "backends/support/entry.h"
 #include "passes/kernel/kernels.h"
 #include "passes/views/views.h"
 

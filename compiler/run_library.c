@@ -3,10 +3,10 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "backends/cpu/routines/dense.h"
-#include "backends/cpu/routines/fft.h"
-#include "backends/cpu/routines/lapack.h"
-#include "backends/cpu/routines/sort.h"
+#include "backends/routines/dense.h"
+#include "backends/routines/fft.h"
+#include "backends/routines/lapack.h"
+#include "backends/routines/sort.h"
 
 static const struct {
     const char *symbol;

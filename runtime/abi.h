@@ -80,6 +80,24 @@ typedef void (*KilnRangeTask)(void *closure, int64_t begin, int64_t end, int64_t
  * below the options' `thread_count`, and no two tasks with the same one run at once. */
 typedef void (*KilnParallelFor)(void *context, KilnRangeTask task, void *closure, int64_t count);
 
+/* Time that a call spent in one kernel, or in another step that is worth naming. */
+typedef struct KilnTraceEvent {
+    size_t struct_size;
+    const char *name;     /* As in "dot at model.py:12". Both texts live until the library is closed. */
+    const char *category; /* As in "kernel". */
+    int64_t begin;        /* In nanoseconds of CLOCK_MONOTONIC. */
+    int64_t duration;
+    int64_t count;  /* Above 1, the duration is a sum over this many runs, of which the first began at `begin`. */
+    int32_t device; /* A KilnDevice. On a CPU, the time is that of the thread that reports it. */
+} KilnTraceEvent;
+
+typedef struct KilnTraceSink {
+    size_t struct_size;
+    /* May be called from several threads at once, until the call returns. */
+    void (*record)(void *context, const KilnTraceEvent *event);
+    void *context;
+} KilnTraceSink;
+
 /* Zero is the default of every field but the first: start from `{sizeof(KilnCallOptions)}`. */
 typedef struct KilnCallOptions {
     size_t struct_size;
@@ -90,8 +108,8 @@ typedef struct KilnCallOptions {
     void *parallel_context;
     char *message; /* Receives the reason for a failure, cut to `message_size` bytes with the NUL. */
     size_t message_size;
-    void *stream;                      /* The CUstream of a CUDA library. CPU libraries ignore it. */
-    const struct KilnTraceSink *trace; /* Reserved: NULL. */
+    void *stream;               /* The CUstream of a CUDA library. CPU libraries ignore it. */
+    const KilnTraceSink *trace; /* Where set, told where the time goes. */
 } KilnCallOptions;
 
 /* An argument of the descriptor entry. */

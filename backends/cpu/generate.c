@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "backends/cpu/emit/emitter.h"
 #include "backends/cpu/schedule/schedule.h"
+#include "backends/emit/emitter.h"
 #include "ir/clock.h"
 #include "passes/kernel/stages.h"
 
@@ -53,7 +53,7 @@ KilnResult kiln_generate_cpu(const KilnPipeline *pipeline, const KilnKernelObser
         if (observer && observer->observe)
             KILN_TRY(observer->observe(observer->context, stage->name, program, kiln_seconds() - start));
     }
-    *code = kiln_emit_program(program, target, context);
+    *code = kiln_emit_program(program, target->vector_bytes, context);
     *result = program;
     return KILN_DONE;
 }

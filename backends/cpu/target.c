@@ -16,7 +16,7 @@ static const Processor processors[] = {
 
 static const char *const checked_features[] = {
 #define KILN_FEATURE(name, ...) name,
-#include "backends/cpu/support/features.def"
+#include "backends/support/features.def"
 #undef KILN_FEATURE
 };
 

@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "backends/cpu/support/cores.h"
+#include "backends/support/cores.h"
 
 enum {
     PART_WEIGHT = 2000, /* About 0.1 s of work, against some 10 ms to set a part up. */

@@ -1,6 +1,6 @@
 #include "compiler/expand/factor.h"
 
-#include "backends/cpu/routines/dense.h"
+#include "backends/routines/dense.h"
 #include "compiler/expand/matrix.h"
 #include "compiler/expand/unrolled.h"
 

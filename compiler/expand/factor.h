@@ -2,7 +2,7 @@
 #ifndef KILN_COMPILER_EXPAND_FACTOR_H
 #define KILN_COMPILER_EXPAND_FACTOR_H
 
-#include "backends/cpu/routines/lapack.h"
+#include "backends/routines/lapack.h"
 #include "compiler/expand/linalg.h"
 
 /* Builds a LAPACK call whose settings are the letters of lapack.def: unrolled where the matrices are tiny, and with

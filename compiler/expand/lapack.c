@@ -11,7 +11,7 @@ typedef struct Signature {
 
 static const Signature signatures[KILN_LAPACK_FAMILY_COUNT] = {
 #define KILN_LAPACK(real, complex, operands, results, settings) {operands, results, settings},
-#include "backends/cpu/routines/lapack.def"
+#include "backends/routines/lapack.def"
 #undef KILN_LAPACK
 };
 

@@ -2,7 +2,7 @@
 #ifndef KILN_COMPILER_EXPAND_LINALG_H
 #define KILN_COMPILER_EXPAND_LINALG_H
 
-#include "backends/cpu/routines/fft.h"
+#include "backends/routines/fft.h"
 #include "ir/builder.h"
 
 typedef enum KilnTranspose { KILN_NO_TRANSPOSE, KILN_TRANSPOSE, KILN_ADJOINT } KilnTranspose;

@@ -32,7 +32,7 @@ typedef struct Slot {
 typedef struct Pool {
     KILN_LIST(Slot) fixed;    /* Those in use, by rising start. */
     KILN_LIST(Slot) symbolic; /* They follow all the fixed ones. */
-    int64_t floor, fixed_bytes;
+    int64_t fixed_bytes;
 } Pool;
 
 typedef struct Planner {
@@ -99,7 +99,7 @@ static KilnExpr aligned_bytes(const KilnFlatBuffer *buffer)
 
 static void place_fixed(Planner *planner, Pool *pool, KilnFlatBuffer *buffer, int begin, int end)
 {
-    Slot slot = {aligned_bytes(buffer), pool->floor, end, {0}};
+    Slot slot = {aligned_bytes(buffer), 0, end, {0}};
     int kept = 0, at = -1;
     KILN_EACH(other, pool->fixed) {
         if (other->free_after < begin)
@@ -211,8 +211,6 @@ void kiln_plan_memory(KilnProgram *program)
         entry_begin = planner.time + 1;
         trace_block(&planner, *routine, NULL, false);
     }
-    /* The workspace begins with the message of the first library call that failed. */
-    planner.shared.floor = planner.shared.fixed_bytes = program->calls_libraries ? ALIGNMENT : 0;
     plan_lives(&planner, &(Site){.end = planner.time}, entry_begin);
     program->plan.workspace_bytes = close_pool(&planner, &planner.shared);
     program->plan.worker_bytes = close_pool(&planner, &planner.private);

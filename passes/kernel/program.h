@@ -59,6 +59,7 @@ typedef enum KilnStatementKind {
     KILN_WHILE,   /* Runs its first block, and then the second and itself again if `control` holds. */
     KILN_CASE,    /* Runs block number `control`, or the last. */
     KILN_ROUTINE, /* Its block is emitted as a function of its own. */
+    KILN_LAUNCH,  /* Its block runs on a GPU: in `control` blocks, numbered by `counter`, of `threads` threads. */
     KILN_CALL,
     KILN_LIBRARY,
 } KilnStatementKind;
@@ -83,6 +84,7 @@ struct KilnStatement {
      * `work` is worth it. */
     int parallel_depth;
     KilnExpr work;
+    int threads; /* Of a LAUNCH. */
 
     KilnBufferList inputs, outputs; /* Of a CALL or LIBRARY. The latter's end with its configuration and integers. */
     int subroutine;

@@ -1,8 +1,8 @@
 /* The routine against qsort, at the lengths where it changes method and with several workers. */
 #include <stdlib.h>
 
-#include "backends/cpu/routines/sort.h"
-#include "backends/cpu/support/run.h"
+#include "backends/routines/sort.h"
+#include "backends/support/run.h"
 #include "passes/sort/routine.h"
 #include "runtime/abi.h"
 #include "tests/routines/harness.h"

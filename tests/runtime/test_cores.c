@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "backends/cpu/support/cores.h"
+#include "backends/support/cores.h"
 
 #include <cmocka.h>
 

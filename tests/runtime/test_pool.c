@@ -11,8 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "backends/cpu/support/entry.h"
-#include "backends/cpu/support/workspaces.h"
+#include "backends/support/entry.h"
+#include "backends/support/workspaces.h"
 
 #include <cmocka.h>
 

@@ -1,9 +1,0 @@
-/* The routine that passes/sort/routine.h describes. */
-#ifndef KILN_BACKENDS_CPU_ROUTINES_SORT_H
-#define KILN_BACKENDS_CPU_ROUTINES_SORT_H
-
-#include "backends/cpu/routines/routine.h"
-
-KILN_DECLARE_ROUTINE(kiln_sort_keys)
-
-#endif

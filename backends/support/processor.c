@@ -1,0 +1,75 @@
+#include "backends/support/processor.h"
+
+#include <stddef.h>
+
+#if defined(__x86_64__)
+
+#include <cpuid.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+enum { EAX, EBX, ECX, EDX };
+/* Bits of XCR0. */
+enum { SSE = 0, AVX = 0x6, AVX512 = 0xe6, APX = 0x80000 };
+
+typedef struct Feature {
+    char name[16];
+    uint32_t leaf, subleaf, word, bit, state;
+} Feature;
+
+static const Feature features[] = {
+#define KILN_FEATURE(...) {__VA_ARGS__},
+#include "backends/support/features.def"
+#undef KILN_FEATURE
+};
+
+static void read_leaf(uint32_t leaf, uint32_t subleaf, uint32_t words[4])
+{
+    if (!__get_cpuid_count(leaf, subleaf, &words[EAX], &words[EBX], &words[ECX], &words[EDX]))
+        words[EAX] = words[EBX] = words[ECX] = words[EDX] = 0;
+}
+
+static uint32_t saved_state(void)
+{
+    uint32_t words[4], low = 0, high;
+    read_leaf(1, 0, words);
+    if (words[ECX] & bit_OSXSAVE)
+        __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+    return low;
+}
+
+static uint64_t detect_features(void)
+{
+    uint32_t state = saved_state(), words[4] = {0};
+    uint64_t present = 0;
+    for (size_t i = 0; i < sizeof features / sizeof *features; i++) {
+        const Feature *feature = &features[i];
+        if (i == 0 || feature->leaf != feature[-1].leaf || feature->subleaf != feature[-1].subleaf)
+            read_leaf(feature->leaf, feature->subleaf, words);
+        bool usable = (words[feature->word] >> feature->bit & 1) && (state & feature->state) == feature->state;
+        present |= (uint64_t)usable << i;
+    }
+    return present;
+}
+
+const char *kiln_missing_feature(uint64_t wanted)
+{
+    /* CPUID takes microseconds in a virtual machine, so only a first or failing call asks. */
+    static _Atomic uint64_t known;
+    if (!(wanted & ~atomic_load_explicit(&known, memory_order_relaxed)))
+        return NULL;
+    uint64_t present = detect_features(), missing = wanted & ~present;
+    atomic_store_explicit(&known, present, memory_order_relaxed);
+    return missing ? features[__builtin_ctzll(missing)].name : NULL;
+}
+
+#else
+
+/* Code for other processors keeps to their baseline. */
+const char *kiln_missing_feature(uint64_t wanted)
+{
+    (void)wanted;
+    return NULL;
+}
+
+#endif
