@@ -3,8 +3,9 @@ include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/ListProcessors.cmake)
 find_package(Threads REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS llvm/*.c cpu/*.c emit/*.c cpu/schedule/*.c)
-file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+file(GLOB sources CONFIGURE_DEPENDS llvm/*.c cpu/*.c emit/*.c cpu/schedule/*.c cuda/*.c cuda/schedule/*.c
+     cuda/emit/*.c)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c cuda/support/*.c)
 file(GLOB routine_sources CONFIGURE_DEPENDS routines/*.c)
 set(startup_source ${CMAKE_CURRENT_SOURCE_DIR}/support/startup.c)
 list(REMOVE_ITEM support_sources ${startup_source})

@@ -4,15 +4,27 @@
 
 #include "compiler/files.h"
 #include "ir/graph.h"
+#include "runtime/abi.h"
 
-typedef enum KilnEmit { KILN_EMIT_LIBRARY, KILN_EMIT_IR, KILN_EMIT_MLIR, KILN_EMIT_LLVM, KILN_EMIT_ASM } KilnEmit;
+typedef enum KilnEmit {
+    KILN_EMIT_LIBRARY,
+    KILN_EMIT_IR,
+    KILN_EMIT_MLIR,
+    KILN_EMIT_LLVM,
+    KILN_EMIT_ASM,
+    KILN_EMIT_PTX,
+    KILN_EMIT_DOT,
+    KILN_EMIT_HTML
+} KilnEmit;
 
 typedef struct KilnCompileOptions {
     const char *output; /* For text, "-" is standard output. NULL writes nothing. */
     const char *name;   /* NULL is the output's stem without `lib`. */
     const char *entry;  /* The typed entry is NAME_ENTRY. NULL is `main`. */
     KilnEmit emit;
+    KilnDevice device;
     const char *cpu, *triple; /* NULL is this machine's. */
+    const char *gpu_arch;     /* Such as sm_80. NULL is the default. */
     const char *dump_folder;
     int disabled_count, link_count, strided_count;
     const char *const *disabled_passes, *const *link_files;
