@@ -25,7 +25,7 @@ struct Option {
     KilnResult (*read)(Parser *parser, const char *value);
     size_t field; /* For the readers that serve several options. */
     bool repeats;
-    const char *help; /* NULL leaves it out of the help. */
+    const char *help;
 };
 
 bool has_suffix(const char *text, const char *suffix)
@@ -95,25 +95,28 @@ static KilnResult read_passes(Parser *parser, const char *value)
 
 static KilnResult read_emit(Parser *parser, const char *value)
 {
-    static const char *const kinds[] = {
-        [KILN_EMIT_IR] = "ir", [KILN_EMIT_MLIR] = "mlir", [KILN_EMIT_LLVM] = "llvm", [KILN_EMIT_ASM] = "asm"};
+    static const char *const kinds[] = {[KILN_EMIT_IR] = "ir",    [KILN_EMIT_MLIR] = "mlir", [KILN_EMIT_LLVM] = "llvm",
+                                        [KILN_EMIT_ASM] = "asm",  [KILN_EMIT_PTX] = "ptx",   [KILN_EMIT_DOT] = "dot",
+                                        [KILN_EMIT_HTML] = "html"};
     for (int kind = 0; kind < KILN_COUNT_OF(kinds); kind++) {
         if (kinds[kind] && strcmp(kinds[kind], value) == 0) {
             parser->options->emit = (KilnEmit)kind;
             return KILN_DONE;
         }
     }
-    return expected(parser, "ir, mlir, llvm or asm", value);
+    return expected(parser, "ir, mlir, llvm, asm, ptx, dot or html", value);
 }
 
 static KilnResult read_target(Parser *parser, const char *value)
 {
-    return strcmp(value, "cpu") == 0 ? KILN_DONE : expected(parser, "cpu, the only target of this version", value);
+    bool is_cuda = strcmp(value, "cuda") == 0;
+    parser->options->device = is_cuda ? KILN_DEVICE_CUDA : KILN_DEVICE_CPU;
+    return is_cuda || strcmp(value, "cpu") == 0 ? KILN_DONE : expected(parser, "cpu or cuda", value);
 }
 
-static KilnResult read_cpu(Parser *parser, const char *value)
+static KilnResult read_cpus(Parser *parser, const char *value)
 {
-    return strchr(value, ',') ? expected(parser, "one processor in this version", value) : read_text(parser, value);
+    return *value ? read_list(parser, value) : expected(parser, parser->option->value, value);
 }
 
 static KilnResult read_shape(Parser *parser, const char *value)
@@ -161,12 +164,6 @@ static KilnResult read_seconds(Parser *parser, const char *value)
     return KILN_DONE;
 }
 
-static KilnResult refuse(Parser *parser, const char *value)
-{
-    (void)value;
-    return kiln_fail(parser->diagnostics, NULL, "this version of kiln does not support %s", parser->option->name);
-}
-
 #define FIELD(name) offsetof(Options, name)
 
 /* clang-format off */
@@ -176,7 +173,7 @@ static const Option table[] = {
     {FOR_COMPILE, "--name", NULL, "NAME", read_text, FIELD(name),
      .help = "the prefix of its symbols (default: OUTPUT's stem without lib)"},
     {FOR_COMPILE, "--emit", NULL, "KIND", read_emit,
-     .help = "write ir, mlir, llvm or asm text instead; -o - prints it"},
+     .help = "write ir, mlir, llvm, asm, ptx, dot or html instead; -o - prints it"},
     {FOR_COMPILE, "--depfile", NULL, "FILE", read_text, FIELD(depfile),
      .help = "list the files that were read, for Make or Ninja"},
     {FOR_CALLING, "--input", "-i", "INPUT", read_word, FIELD(inputs), .repeats = true,
@@ -185,10 +182,16 @@ static const Option table[] = {
      .help = "save the results as out0, out1, ... instead of printing them"},
     {FOR_RUN, "--interpret", NULL, NULL, read_switch, FIELD(interpret),
      .help = "use the slow reference evaluator instead of compiling"},
+    {FOR_RUN, "--verify", NULL, NULL, read_switch, FIELD(verify),
+     .help = "check the compiled results against the reference evaluator"},
+    {FOR_BENCH, "--profile", NULL, NULL, read_switch, FIELD(profile),
+     .help = "print a table of where the time goes"},
     {FOR_BENCH, "--seconds", NULL, "S", read_seconds,
      .help = "how long to measure (default: 1)"},
     {FOR_CALLING, "--threads", NULL, "N", read_threads,
      .help = "default: KILN_NUM_THREADS, or every core that kiln may use"},
+    {FOR_CALLING, "--trace", NULL, "FILE.json", read_text, FIELD(trace),
+     .help = "write a Chrome trace, which Perfetto opens"},
     {FOR_INSPECT, "--json", NULL, NULL, read_switch, FIELD(json),
      .help = "print the description as versioned JSON"},
     {FOR_OPT, "--output", "-o", "FILE", read_text, FIELD(output),
@@ -197,7 +200,9 @@ static const Option table[] = {
      .help = "run these passes in this order (default: the whole pipeline)"},
     {FOR_OPT, "--list-passes", NULL, NULL, read_switch, FIELD(list_passes),
      .help = "list the passes and exit"},
-    {FOR_ANY, "--entry", NULL, "FUNCTION", read_text, FIELD(entry),
+    {FOR_COMPILE | FOR_INSPECT, "--entry", NULL, "FUNCTION", read_word, FIELD(entries), .repeats = true,
+     .help = "default: main, or an HLO module's ENTRY; repeat it for several"},
+    {FOR_CALLING | FOR_OPT, "--entry", NULL, "FUNCTION", read_word, FIELD(entries),
      .help = "default: main, or an HLO module's ENTRY"},
     {FOR_READING, "--shape", NULL, "ARG=32x20x64", read_shape, .repeats = true,
      .help = "fix an argument's symbolic sizes"},
@@ -205,10 +210,14 @@ static const Option table[] = {
      .help = "let the graph call a C function of yours"},
     {FOR_LINKING, "--link", NULL, "FILE", read_word, FIELD(link_files), .repeats = true,
      .help = "an object or library that defines such functions"},
-    {FOR_GENERATING, "--target", NULL, "cpu", read_target,
-     .help = "the kind of device"},
-    {FOR_GENERATING, "--cpu", NULL, "NAME", read_cpu, FIELD(cpu),
-     .help = "the processor, such as x86-64-v3 (default: this machine's)"},
+    {FOR_GENERATING, "--target", NULL, "cpu|cuda", read_target,
+     .help = "the kind of device (default: cpu)"},
+    {FOR_GENERATING, "--cpu", NULL, "NAME[,NAME]...", read_cpus, FIELD(cpus),
+     .help = "processors, such as x86-64-v3 (default: this machine's)"},
+    {FOR_GENERATING, "--triple", NULL, "TRIPLE", read_text, FIELD(triple),
+     .help = "the system, such as aarch64-linux-gnu (default: this machine's)"},
+    {FOR_GENERATING, "--gpu-arch", NULL, "ARCH", read_text, FIELD(gpu_arch),
+     .help = "the oldest GPU to run on, such as sm_80"},
     {FOR_GENERATING, "--strided", NULL, "ARG", read_word, FIELD(strided_arguments), .repeats = true,
      .help = "read this argument where it lies, whatever its strides"},
     {FOR_GENERATING, "--dump-ir", NULL, "FOLDER", read_text, FIELD(dump_folder),
@@ -217,9 +226,6 @@ static const Option table[] = {
      .help = "skip a pass; see kiln opt --list-passes"},
     {FOR_ANY, "--help", "-h", NULL, read_switch, FIELD(help), .repeats = true,
      .help = "print this help"},
-    {FOR_GENERATING, "--triple", .read = refuse},
-    {FOR_GENERATING, "--gpu-arch", .read = refuse},
-    {FOR_CALLING, "--trace", .read = refuse},
 };
 /* clang-format on */
 _Static_assert(KILN_COUNT_OF(table) <= 64, "Options.given has a bit for each row");
@@ -254,7 +260,7 @@ static KilnResult read_option(Parser *parser, const char *value)
     const Option *option = parser->option;
     if (option->value && !value)
         return kiln_fail(parser->diagnostics, NULL, "%s expects %s after it", option->name, option->value);
-    if (!option->value && value && option->help)
+    if (!option->value && value)
         return expected(parser, "no value", value);
     if (!option->repeats && parser->options->given & bit_of(option))
         return kiln_fail(parser->diagnostics, NULL, "%s is given twice", option->name);
@@ -283,6 +289,8 @@ KilnResult parse_options(const Command *command, int count, char *const *words, 
             return kiln_fail(diagnostics, NULL, "kiln %s has no option '%s'", command->name, word);
         }
     }
+    options->entry = options->entries.count ? options->entries.items[0] : NULL;
+    options->cpu = options->cpus.count ? options->cpus.items[0] : NULL;
     if (!options->file && !options->help && !options->list_passes)
         return kiln_fail(diagnostics, NULL, "expected a file: kiln %s %s", command->name, command->operands);
     return KILN_DONE;
@@ -292,7 +300,7 @@ void print_options(const Command *command)
 {
     enum { HELP_COLUMN = 33 };
     for (const Option *option = table; option < table + KILN_COUNT_OF(table); option++) {
-        if (!option->help || !takes(command, option))
+        if (!takes(command, option))
             continue;
         int column = option->short_name ? printf("  %s, ", option->short_name) : printf("  ");
         column += printf("%s %s", option->name, option->value ? option->value : "");

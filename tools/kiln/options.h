@@ -4,6 +4,7 @@
 
 #include "compiler/compile.h"
 #include "compiler/read.h"
+#include "runtime/abi.h"
 
 /* A subcommand takes whole groups. */
 typedef enum OptionGroup {
@@ -24,14 +25,16 @@ typedef enum OptionGroup {
 typedef KILN_LIST(const char *) Words;
 
 typedef struct Options {
-    const char *file, *output, *name, *depfile, *entry, *cpu, *dump_folder;
+    const char *file, *output, *name, *depfile, *dump_folder, *trace, *triple, *gpu_arch;
+    const char *entry, *cpu; /* The first of `entries` and of `cpus`, or NULL. */
     KilnEmit emit;
-    Words inputs, passes, disabled_passes, link_files, strided_arguments;
+    KilnDevice device;
+    Words entries, cpus, inputs, passes, disabled_passes, link_files, strided_arguments;
     KILN_LIST(KilnFixedShape) shapes;
     KILN_LIST(KilnCustomTarget) custom_targets;
     int64_t thread_count;
     double seconds;
-    bool interpret, json, has_passes, list_passes, help;
+    bool interpret, verify, profile, json, has_passes, list_passes, help;
     uint64_t given; /* A bit for each row of the table. */
 } Options;
 
