@@ -1,5 +1,26 @@
-# The thin loader. Its public headers are abi.h, loader.h, views.h and custom_call.h.
+include(${PROJECT_SOURCE_DIR}/cmake/RuntimeLibrary.cmake)
+
+find_path(KILN_DLPACK_INCLUDE dlpack/dlpack.h)
+if(NOT KILN_DLPACK_INCLUDE)
+  message(FATAL_ERROR "kiln needs dlpack/dlpack.h. On Debian: apt install libdlpack-dev")
+endif()
+
+# The thin loader, which needs only libc.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(kiln_runtime STATIC ${sources})
-set_target_properties(kiln_runtime PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_link_libraries(kiln_runtime PUBLIC ${CMAKE_DL_LIBS})
+kiln_add_runtime_library(runtime SOURCES ${sources} HEADERS abi.h custom_call.h loader.h views.h
+                         SYSTEM_LIBRARIES ${CMAKE_DL_LIBS})
+target_include_directories(kiln_runtime SYSTEM PUBLIC $<BUILD_INTERFACE:${KILN_DLPACK_INCLUDE}>)
+
+find_package(ZLIB QUIET)
+if(NOT ZLIB_FOUND AND KILN_COMPILER)
+  message(FATAL_ERROR "kiln needs zlib. On Debian: apt install zlib1g-dev")
+elseif(NOT ZLIB_FOUND)
+  message(STATUS "zlib was not found, so kiln_arrays is left out")
+  return()
+endif()
+
+# What reads and writes files: arrays, input streams and traces.
+file(GLOB sources CONFIGURE_DEPENDS arrays/*.c stream/*.c trace/*.c)
+file(GLOB headers CONFIGURE_DEPENDS arrays/arrays.h stream/stream.h trace/trace.h)
+kiln_add_runtime_library(arrays SOURCES ${sources} HEADERS ${headers} USES runtime
+                         SYSTEM_LIBRARIES $<BUILD_INTERFACE:ZLIB::ZLIB> $<INSTALL_INTERFACE:z> pthread m)
