@@ -14,8 +14,9 @@ typedef struct KilnTableEntry {
     Item *item;
 } Entry;
 
-static uint64_t hash_bytes(const char *bytes, size_t size)
+uint64_t kiln_hash_bytes(const void *data, size_t size)
 {
+    const char *bytes = data;
     uint64_t hash = size;
     for (size_t at = 0; at < size; at += 8) {
         uint64_t word = 0;
@@ -57,7 +58,7 @@ void **kiln_table_slot(KilnTable *table, const void *key, size_t key_size)
 {
     if (2 * table->count >= table->capacity)
         grow(table);
-    uint64_t hash = hash_bytes(key, key_size);
+    uint64_t hash = kiln_hash_bytes(key, key_size);
     Entry *entry = probe(table, hash, key, key_size);
     if (!entry->item) {
         *entry = (Entry){hash, kiln_alloc(table->arena, 1, sizeof(Item) + key_size)};
@@ -73,6 +74,6 @@ void *kiln_table_find(const KilnTable *table, const void *key, size_t key_size)
 {
     if (!table->count)
         return NULL;
-    const Item *item = probe(table, hash_bytes(key, key_size), key, key_size)->item;
+    const Item *item = probe(table, kiln_hash_bytes(key, key_size), key, key_size)->item;
     return item ? item->value : NULL;
 }

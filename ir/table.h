@@ -2,6 +2,8 @@
 #ifndef KILN_IR_TABLE_H
 #define KILN_IR_TABLE_H
 
+#include <stdint.h>
+
 #include "ir/arena.h"
 
 /* `KilnTable table = {.arena = arena}` is empty and ready for use. */
@@ -10,6 +12,8 @@ typedef struct KilnTable {
     struct KilnTableEntry *entries;
     size_t count, capacity;
 } KilnTable;
+
+uint64_t kiln_hash_bytes(const void *data, size_t size);
 
 /* The place of the key's value, NULL at first. The key is copied, and the place never moves. */
 void **kiln_table_slot(KilnTable *table, const void *key, size_t key_size);
