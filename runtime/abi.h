@@ -101,7 +101,8 @@ typedef struct KilnTraceSink {
 /* Zero is the default of every field but the first: start from `{sizeof(KilnCallOptions)}`. */
 typedef struct KilnCallOptions {
     size_t struct_size;
-    void *workspace; /* Aligned to KILN_WORKSPACE_ALIGNMENT. Without one, the library keeps its own. */
+    /* Aligned to KILN_WORKSPACE_ALIGNMENT, and on the library's device. Without one, the library keeps its own. */
+    void *workspace;
     size_t workspace_bytes;
     int64_t thread_count;         /* 0 is KILN_NUM_THREADS, or else the cores that the process may use. */
     KilnParallelFor parallel_for; /* Replaces the library's threads. It needs a `thread_count`. */
@@ -161,6 +162,23 @@ typedef struct KilnTensorInfo {
     int32_t view_base;
 } KilnTensorInfo;
 
+/* Lets a program keep arrays on a library's device, and time work there, without linking that device's own interface.
+ * Each returns a KilnStatus. It uses the options' stream, and the context that a call on tensors with this `device_id`
+ * would use. */
+typedef struct KilnDeviceOps {
+    size_t struct_size;
+    /* Aligned to 256 bytes, and NULL for no bytes. Release it before the library is closed. */
+    int (*allocate)(int32_t device_id, size_t bytes, void **memory, const KilnCallOptions *options);
+    /* These four wait for the stream. */
+    int (*release)(int32_t device_id, void *memory, const KilnCallOptions *options);
+    int (*upload)(int32_t device_id, void *memory, const void *host, size_t bytes, const KilnCallOptions *options);
+    int (*download)(int32_t device_id, void *host, const void *memory, size_t bytes, const KilnCallOptions *options);
+    int (*wait)(int32_t device_id, const KilnCallOptions *options);
+    /* Calls `work`, which returns a status, between two events on the stream, and waits for the second. */
+    int (*time)(int32_t device_id, int (*work)(void *closure), void *closure, double *seconds,
+                const KilnCallOptions *options);
+} KilnDeviceOps;
+
 typedef struct KilnFunctionInfo KilnFunctionInfo;
 
 /* One entry point. Its three operations take the description itself first, and options that may be NULL. */
@@ -182,10 +200,17 @@ struct KilnFunctionInfo {
      * options' thread count, where `workspace_bytes` is. */
     int (*measure)(const KilnFunctionInfo *self, const int64_t *sizes, int32_t result, int64_t *shape,
                    size_t *workspace_bytes, const KilnCallOptions *options);
-    /* The descriptor entry. It refuses an argument that is neither dense nor `strided`. */
+    /* The descriptor entry. It refuses an argument in host memory that is neither dense nor `strided`. */
     int (*call)(const KilnFunctionInfo *self, const KilnTensor *arguments, KilnResultSlot *results,
                 const KilnCallOptions *options);
+    const KilnDeviceOps *device_ops; /* Older libraries end before it: read it with kiln_device_ops. */
 };
+
+/* NULL for a function that runs on the CPU. */
+static inline const KilnDeviceOps *kiln_device_ops(const KilnFunctionInfo *function)
+{
+    return function->struct_size > offsetof(KilnFunctionInfo, device_ops) ? function->device_ops : NULL;
+}
 
 typedef struct KilnLibraryInfo {
     size_t struct_size;
@@ -195,6 +220,7 @@ typedef struct KilnLibraryInfo {
     int32_t device; /* A KilnDevice. */
     int32_t function_count;
     const KilnFunctionInfo *const *functions;
+    const char *cpus; /* All that it has code for, best first and with commas. `cpu` is the one that serves here. */
 } KilnLibraryInfo;
 
 /* The type of NAME_describe, which a shared library also exports as KILN_DESCRIBE_SYMBOL. It returns NULL for an ABI

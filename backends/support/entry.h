@@ -60,6 +60,8 @@ typedef struct KilnTensorLayout {
     const int32_t *size_buffers; /* NULL, or for each axis -1 or the buffer that holds its actual size. */
 } KilnTensorLayout;
 
+struct KilnRequest;
+
 typedef struct KilnEntry {
     KilnFunctionInfo info; /* Its tensors are KilnTensorLayouts. */
     const char *(*program)(KilnRun *run);
@@ -73,6 +75,9 @@ typedef struct KilnEntry {
     /* The workspace holds the program's own bytes, then the hidden results, then a block for each worker. */
     const KilnQuantity *hidden_offsets;
     KilnQuantity shared_bytes, worker_bytes;
+    /* NULL for a CPU. Only this and `info.device_ops` lead to a device's support code, so other libraries drop it. */
+    int (*run_on_device)(const struct KilnRequest *request);
+    const struct KilnCudaCode *cuda;
 } KilnEntry;
 
 /* What stands behind the KilnRun of a call. */
