@@ -330,7 +330,8 @@ KilnResult kiln_compile(KilnModule *module, const KilnCompileOptions *options, K
 {
     Compilation c = {.module = module, .options = options, .diagnostics = diagnostics};
     c.dump = (KilnDump){.folder = options->dump_folder, .arena = &c.arena, .diagnostics = diagnostics};
-    c.pipeline = (KilnPipeline){diagnostics, options->disabled_count, options->disabled_passes, observe_pass, &c.dump};
+    c.pipeline = (KilnPipeline){diagnostics, options->disabled_count, options->disabled_passes, observe_pass,
+                                .context = &c.dump};
     c.image = kiln_image(&c.arena);
     LLVMInstallFatalErrorHandler(end_after_llvm_error);
     KilnResult result = compile(&c);

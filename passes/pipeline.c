@@ -10,9 +10,11 @@
 
 enum { MAX_ROUNDS = 8 }; /* Programs settle in three or four; the bound keeps odd ones linear. */
 
-#define NORMALISE(name, run, summary) {name, summary, run, KILN_NORMALISES, false}
-#define OPTIMISE(name, run, summary) {name, summary, run, KILN_TRANSFORMS, false}
-#define REQUIRE(name, run, summary) {name, summary, run, KILN_TRANSFORMS, true}
+#define NORMALISE(name, run, summary) {name, summary, run, KILN_NORMALISES, false, KILN_ALL_DEVICES}
+#define OPTIMISE_FOR(devices, name, run, summary) {name, summary, run, KILN_TRANSFORMS, false, devices}
+#define REQUIRE_FOR(devices, name, run, summary) {name, summary, run, KILN_TRANSFORMS, true, devices}
+#define OPTIMISE(name, run, summary) OPTIMISE_FOR(KILN_ALL_DEVICES, name, run, summary)
+#define REQUIRE(name, run, summary) REQUIRE_FOR(KILN_ALL_DEVICES, name, run, summary)
 
 /* In the order that they run. */
 const KilnPassInfo kiln_passes[] = {
@@ -25,7 +27,8 @@ const KilnPassInfo kiln_passes[] = {
     NORMALISE("selects", kiln_branches_to_selects, "Turn cheap scalar branches into selects"),
 
     /* Unused calls must not count against the growth that inlining allows. */
-    {"dead-code", "Remove unused functions, nodes, results and carries", kiln_remove_dead_code, KILN_TIDIES, true},
+    {"dead-code", "Remove unused functions, nodes, results and carries", kiln_remove_dead_code, KILN_TIDIES, true,
+     KILN_ALL_DEVICES},
     REQUIRE("inline", kiln_inline_calls, "Replace calls by their callees"),
 
     /* These look for patterns that legalising would hide. */
@@ -40,7 +43,8 @@ const KilnPassInfo kiln_passes[] = {
     REQUIRE("sorts", kiln_lower_sorts, "Turn sorts into library calls or loops"),
     REQUIRE("combiners", kiln_expand_combiners, "Turn ops whose combiner is not plain arithmetic into loops"),
 
-    OPTIMISE("privatise-scatters", kiln_privatise_scatters, "Share many updates among copies of a small target"),
+    OPTIMISE_FOR(KILN_CPU_ONLY, "privatise-scatters", kiln_privatise_scatters,
+                 "Share many updates among copies of a small target"),
 
     /* Whether a product is rounded is settled before anything is computed in two places. */
     OPTIMISE("muladd", kiln_contract_products, "Contract products with their one user"),
@@ -96,12 +100,18 @@ KilnResult kiln_run_pass(const KilnPipeline *pipeline, const KilnPassInfo *pass,
     return run_pass(pipeline, pass, module, &changed);
 }
 
+bool kiln_is_disabled(const KilnPipeline *pipeline, const char *name)
+{
+    for (int i = 0; i < pipeline->disabled_count; i++)
+        if (strcmp(pipeline->disabled[i], name) == 0)
+            return true;
+    return false;
+}
+
 static bool is_enabled(const KilnPipeline *pipeline, const KilnPassInfo *pass)
 {
-    for (int i = 0; i < pipeline->disabled_count && !pass->required; i++)
-        if (strcmp(pipeline->disabled[i], pass->name) == 0)
-            return false;
-    return true;
+    return pass->devices != (pipeline->for_gpu ? KILN_CPU_ONLY : KILN_GPU_ONLY) &&
+           (pass->required || !kiln_is_disabled(pipeline, pass->name));
 }
 
 static KilnResult normalise(const KilnPipeline *pipeline, KilnModule *module)

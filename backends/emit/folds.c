@@ -151,14 +151,15 @@ static void emit_axis(Group *group, int axis, const MlirValue *extents, MlirValu
         take_step(group, values);
         return;
     }
-    MlirValue begin = kiln_mlir_i64(m, 0), end = extents[axis], *earlier = NULL;
+    KilnElement counter = kiln_index_element(group->e, kiln_extent(group->over->variables[axis]));
+    MlirValue begin = kiln_mlir_constant(m, counter, 1, 0), end = extents[axis], *earlier = NULL;
     int64_t steps = block_steps(group, axis);
     KilnMlirNest blocks = {0};
     if (steps) {
         blocks = open_loop(group, begin, end, steps, values);
         begin = mlirBlockGetArgument(m->block, 0);
-        end =
-            kiln_mlir_binary(m, "arith.minsi", kiln_mlir_binary(m, "arith.addi", begin, kiln_mlir_i64(m, steps)), end);
+        end = kiln_mlir_binary(m, "arith.minsi",
+                               kiln_mlir_binary(m, "arith.addi", begin, kiln_mlir_constant(m, counter, 1, steps)), end);
         earlier = restart(group, values);
     }
     KilnMlirNest loop = open_loop(group, begin, end, 1, values);

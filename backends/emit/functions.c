@@ -12,15 +12,23 @@ void kiln_bind(KilnEmitter *e, const void *key, MlirValue value)
     *kiln_table_slot_of(&e->frame->bindings, key) = (void *)value.ptr;
 }
 
+static MlirValue capture_in(KilnEmitter *e, KilnFrame *frame, KilnCapture capture)
+{
+    KILN_PUSH(&e->arena, &frame->captures, capture);
+    return mlirBlockAddArgument(frame->entry, mlirValueGetType(capture.outside), e->m.location);
+}
+
+MlirValue kiln_capture(KilnEmitter *e, KilnCapture capture)
+{
+    return capture_in(e, e->frame, capture);
+}
+
 static MlirValue bound_in(KilnEmitter *e, KilnFrame *frame, const void *key, bool distinct)
 {
     assert(frame);
     void **slot = kiln_table_slot_of(&frame->bindings, key);
-    if (!*slot) {
-        MlirValue outside = bound_in(e, frame->outer, key, distinct);
-        KILN_PUSH(&e->arena, &frame->captures, (KilnCapture){outside, distinct});
-        *slot = (void *)mlirBlockAddArgument(frame->entry, mlirValueGetType(outside), e->m.location).ptr;
-    }
+    if (!*slot)
+        *slot = (void *)capture_in(e, frame, (KilnCapture){bound_in(e, frame->outer, key, distinct), distinct}).ptr;
     return (MlirValue){*slot};
 }
 
@@ -29,20 +37,26 @@ MlirValue kiln_bound(KilnEmitter *e, const void *key)
     return bound_in(e, e->frame, key, false);
 }
 
-static MlirValue at_offset(KilnEmitter *e, MlirValue base, KilnExpr offset)
+MlirValue kiln_at_offset(KilnEmitter *e, MlirValue base, KilnExpr bytes)
 {
-    return kiln_mlir_offset(&e->m, base, kiln_mlir_type(&e->m, KILN_U8, 1), kiln_emit_index(e, offset));
+    return kiln_mlir_offset(&e->m, base, kiln_mlir_type(&e->m, KILN_U8, 1), kiln_emit_index(e, bytes));
+}
+
+MlirValue kiln_host_weights(KilnEmitter *e)
+{
+    KilnMlirAttribute weights = {"global_name", kiln_mlir_symbol(&e->m, "kiln_weights")};
+    return kiln_mlir_with(&e->m, "llvm.mlir.addressof", e->m.pointer, weights, 0, NULL);
 }
 
 MlirValue kiln_buffer_address(KilnEmitter *e, const KilnFlatBuffer *buffer)
 {
-    if (buffer->storage == KILN_IN_WEIGHTS) {
-        KilnMlirAttribute weights = {"global_name", kiln_mlir_symbol(&e->m, "kiln_weights")};
-        return at_offset(e, kiln_mlir_with(&e->m, "llvm.mlir.addressof", e->m.pointer, weights, 0, NULL),
-                         buffer->offset);
-    }
+    MlirValue own = {kiln_table_get(&e->frame->bindings, buffer)};
+    if (own.ptr)
+        return own;
+    if (buffer->storage == KILN_IN_WEIGHTS)
+        return kiln_at_offset(e, e->rules->weights(e), buffer->offset);
     if (buffer->pinned)
-        return at_offset(e, kiln_bound(e, &e->workspace_key), buffer->offset);
+        return kiln_at_offset(e, kiln_bound(e, &e->workspace_key), buffer->offset);
     return bound_in(e, e->frame, buffer, !buffer->twin);
 }
 
@@ -80,7 +94,7 @@ void kiln_bind_locals(KilnEmitter *e, const KilnBlock *block)
         const void *pool = buffer->storage == KILN_IN_WORKSPACE ? &e->workspace_key : &e->worker_key;
         kiln_bind(e, buffer,
                   buffer->storage == KILN_IN_STACK ? kiln_stack_memory(e, kiln_buffer_bytes(buffer)->constant)
-                                                   : at_offset(e, kiln_bound(e, pool), buffer->offset));
+                                                   : kiln_at_offset(e, kiln_bound(e, pool), buffer->offset));
     }
     kiln_end_leaf(e);
 }
@@ -105,27 +119,36 @@ static MlirOperation declare(KilnEmitter *e, const char *name, MlirType type, Ml
     return kiln_mlir_op(&m, op);
 }
 
-const char *kiln_close_function(KilnEmitter *e, const char *name, const MlirValue *result)
+MlirType kiln_function_type(KilnEmitter *e, bool returns_pointer)
+{
+    int count = (int)mlirBlockGetNumArguments(e->frame->entry);
+    MlirType *types = KILN_ARRAY(&e->arena, MlirType, count);
+    for (int i = 0; i < count; i++)
+        types[i] = mlirValueGetType(mlirBlockGetArgument(e->frame->entry, i));
+    return mlirFunctionTypeGet(e->m.context, count, types, returns_pointer, &e->m.pointer);
+}
+
+void kiln_leave_function(KilnEmitter *e, MlirOperation function)
 {
     const KilnFrame *frame = e->frame;
-    kiln_mlir_op(&e->m, (KilnMlirOp){.name = "func.return", .operand_count = result != NULL, .operands = result});
     int count = (int)mlirBlockGetNumArguments(frame->entry), own = count - frame->captures.count;
-    MlirType *types = KILN_ARRAY(&e->arena, MlirType, count);
     MlirAttribute *notes = KILN_ARRAY(&e->arena, MlirAttribute, count);
     MlirNamedAttribute noalias = {mlirIdentifierGet(e->m.context, mlirStringRefCreateFromCString("llvm.noalias")),
                                   mlirUnitAttrGet(e->m.context)};
-    for (int i = 0; i < count; i++) {
-        types[i] = mlirValueGetType(mlirBlockGetArgument(frame->entry, i));
+    for (int i = 0; i < count; i++)
         notes[i] = mlirDictionaryAttrGet(e->m.context, i >= own && frame->captures.items[i - own].distinct, &noalias);
-    }
-    name = name ? name : kiln_format(&e->arena, "kernel%d", e->function_count++);
-    MlirOperation function =
-        declare(e, name, mlirFunctionTypeGet(e->m.context, count, types, result != NULL, &e->m.pointer), frame->entry);
     if (frame->captures.count)
         mlirOperationSetAttributeByName(function, mlirStringRefCreateFromCString("arg_attrs"),
                                         mlirArrayAttrGet(e->m.context, count, notes));
     e->m.block = frame->resume;
     e->frame = frame->outer;
+}
+
+const char *kiln_close_function(KilnEmitter *e, const char *name, const MlirValue *result)
+{
+    kiln_mlir_op(&e->m, (KilnMlirOp){.name = "func.return", .operand_count = result != NULL, .operands = result});
+    name = name ? name : kiln_format(&e->arena, "kernel%d", e->function_count++);
+    kiln_leave_function(e, declare(e, name, kiln_function_type(e, result), e->frame->entry));
     return name;
 }
 
@@ -147,18 +170,20 @@ void kiln_call_closed(KilnEmitter *e, const KilnFrame *frame, const char *name, 
     call(e, name, NULL, count + frame->captures.count, all);
 }
 
+void kiln_declare_external(KilnEmitter *e, const char *name, MlirType type)
+{
+    void **declared = kiln_table_slot(&e->declared, name, strlen(name));
+    if (!*declared)
+        *declared = declare(e, name, type, (MlirBlock){NULL}).ptr;
+}
+
 MlirValue kiln_call_external(KilnEmitter *e, const char *name, const MlirType *result, int count,
                              const MlirValue *arguments)
 {
-    void **declared = kiln_table_slot(&e->declared, name, strlen(name));
-    if (!*declared) {
-        MlirType *types = KILN_ARRAY(&e->arena, MlirType, count);
-        for (int i = 0; i < count; i++)
-            types[i] = mlirValueGetType(arguments[i]);
-        *declared =
-            declare(e, name, mlirFunctionTypeGet(e->m.context, count, types, result != NULL, result), (MlirBlock){NULL})
-                .ptr;
-    }
+    MlirType *types = KILN_ARRAY(&e->arena, MlirType, count);
+    for (int i = 0; i < count; i++)
+        types[i] = mlirValueGetType(arguments[i]);
+    kiln_declare_external(e, name, mlirFunctionTypeGet(e->m.context, count, types, result != NULL, result));
     MlirOperation operation = call(e, name, result, count, arguments);
     return result ? mlirOperationGetResult(operation, 0) : (MlirValue){NULL};
 }

@@ -55,14 +55,16 @@ void kiln_emit_library_call(KilnEmitter *e, const KilnStatement *call)
          describe_buffers(e, operand_count, call->inputs.items, library->declared_types)},
         {KILN_WORD_OF(KilnCustomCall, results),
          describe_buffers(e, call->outputs.count, call->outputs.items, library->declared_types + operand_count)},
-        {KILN_WORD_OF(KilnCustomCall, config), kiln_buffer_address(e, call->inputs.items[operand_count])},
-        {KILN_WORD_OF(KilnCustomCall, integers), kiln_buffer_address(e, call->inputs.items[operand_count + 1])},
+        {KILN_WORD_OF(KilnCustomCall, config),
+         kiln_at_offset(e, kiln_host_weights(e), call->inputs.items[operand_count]->offset)},
+        {KILN_WORD_OF(KilnCustomCall, integers),
+         kiln_at_offset(e, kiln_host_weights(e), call->inputs.items[operand_count + 1]->offset)},
         {KILN_WORD_OF(KilnCustomCall, run), kiln_bound(e, &e->run_key)},
     };
     MlirValue record = kiln_stack_memory(e, sizeof(KilnCustomCall));
     for (int i = 0; i < KILN_COUNT_OF(fields); i++)
         kiln_mlir_store_word(m, fields[i].value, record, fields[i].word);
-    kiln_mlir_store_word(m, kiln_call_external(e, library->symbol, &m->pointer, 1, &record), kiln_bound(e, &e->run_key),
+    kiln_mlir_store_word(m, e->rules->call_library(e, library->symbol, record), kiln_bound(e, &e->run_key),
                          KILN_WORD_OF(KilnRun, failure));
     kiln_end_leaf(e);
     kiln_mlir_close(m, so_far_so_good, 0, NULL);

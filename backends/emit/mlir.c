@@ -10,10 +10,15 @@ static MlirStringRef text_of(const char *text)
     return mlirStringRefCreateFromCString(text);
 }
 
+MlirLocation kiln_mlir_line(MlirContext context, int line)
+{
+    return mlirLocationFileLineColGet(context, text_of("kernels"), (unsigned)line, 0);
+}
+
 KilnMlir kiln_mlir(MlirContext context)
 {
     return (KilnMlir){.context = context,
-                      .location = mlirLocationUnknownGet(context),
+                      .location = kiln_mlir_line(context, 1),
                       .pointer = mlirLLVMPointerTypeGet(context, 0),
                       .i64 = mlirIntegerTypeGet(context, 64)};
 }
@@ -243,7 +248,9 @@ KilnMlirNest kiln_mlir_open_for(KilnMlir *m, MlirValue begin, MlirValue end, int
     KilnArena arena = {0};
     MlirValue *operands = KILN_ARRAY(&arena, MlirValue, 3 + count);
     MlirType *types = KILN_ARRAY(&arena, MlirType, count);
-    memcpy(operands, (MlirValue[]){begin, end, kiln_mlir_i64(m, step)}, 3 * sizeof(MlirValue));
+    MlirType counter = mlirValueGetType(begin);
+    memcpy(operands, (MlirValue[]){begin, end, constant_of(m, counter, mlirIntegerAttrGet(counter, step))},
+           3 * sizeof(MlirValue));
     for (int i = 0; i < count; i++) {
         operands[3 + i] = carried[i];
         types[i] = mlirValueGetType(carried[i]);

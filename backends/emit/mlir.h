@@ -34,6 +34,8 @@ typedef struct KilnMlirOp {
 /* Stands for a count and an array of values. */
 #define KILN_VALUES(...) KILN_COUNT_OF(((const MlirValue[]){__VA_ARGS__})), ((const MlirValue[]){__VA_ARGS__})
 
+/* Operations stand at the line after the number of their kernel, which is how machine code leads back to it. */
+MlirLocation kiln_mlir_line(MlirContext context, int line);
 KilnMlir kiln_mlir(MlirContext context);
 MlirOperation kiln_mlir_op(const KilnMlir *m, KilnMlirOp op);
 /* An operation with one result and at most one attribute. */

@@ -14,6 +14,7 @@ static const char *emit_range_function(KilnEmitter *e, KilnFrame *frame, const K
 {
     KilnMlir *m = &e->m;
     kiln_open_function(e, frame, RANGE_PARAMETERS, (MlirType[]){m->i64, m->i64, m->i64});
+    kiln_bind(e, &e->worker_number_key, mlirBlockGetArgument(frame->entry, WORKER));
     if (!kiln_expr_is(e->program->plan.worker_bytes, 0)) {
         MlirValue offset = kiln_mlir_binary(m, "arith.muli", mlirBlockGetArgument(frame->entry, WORKER),
                                             kiln_emit_size(e, e->program->plan.worker_bytes));

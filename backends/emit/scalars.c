@@ -81,7 +81,7 @@ static MlirValue test(KilnEmitter *e, KilnExpr index)
 {
     MlirValue value = kiln_emit_index(e, index);
     return kiln_mlir_test(&e->m, KILN_SLE,
-                          kiln_mlir_constant(&e->m, kiln_index_element(index), kiln_mlir_lanes(value), 0), value);
+                          kiln_mlir_constant(&e->m, kiln_index_element(e, index), kiln_mlir_lanes(value), 0), value);
 }
 
 static MlirValue compute(KilnEmitter *e, KilnScalar x)
@@ -90,11 +90,11 @@ static MlirValue compute(KilnEmitter *e, KilnScalar x)
     case KILN_SCALAR_CONSTANT:
         return kiln_mlir_constant(&e->m, x->element, 1, x->number);
     case KILN_SCALAR_INDEX:
-        return kiln_mlir_resize(&e->m, kiln_emit_index(e, x->index), kiln_index_element(x->index), x->element);
+        return kiln_mlir_resize(&e->m, kiln_emit_index(e, x->index), kiln_index_element(e, x->index), x->element);
     case KILN_SCALAR_TEST:
         return test(e, x->index);
     case KILN_SCALAR_LOAD:
-        return kiln_emit_load(e, x);
+        return e->rules->load(e, x);
     case KILN_SCALAR_ADDRESS:
         return kiln_mlir_unary(&e->m, "llvm.ptrtoint", e->m.i64, kiln_buffer_address(e, x->buffer));
     case KILN_SCALAR_COMPONENT:
@@ -106,6 +106,8 @@ static MlirValue compute(KilnEmitter *e, KilnScalar x)
         return kiln_mlir_extract(&e->m, kiln_emit_scalar(e, x->operands[0]), x->number);
     case KILN_SCALAR_ACROSS:
         return across(e, x);
+    case KILN_SCALAR_EXCHANGE:
+        return e->rules->exchange(e, x);
     default:
         assert(x->kind == KILN_SCALAR_OP);
         return operation(e, x);
@@ -116,6 +118,14 @@ MlirValue kiln_emit_scalar(KilnEmitter *e, KilnScalar x)
 {
     MlirValue known = kiln_recall(e, x);
     return known.ptr ? known : kiln_remember(e, x, compute(e, x));
+}
+
+MlirValue kiln_emit_control(KilnEmitter *e, KilnScalar x)
+{
+    kiln_begin_leaf(e, 1);
+    MlirValue value = kiln_emit_scalar(e, x);
+    kiln_end_leaf(e);
+    return value;
 }
 
 /* Whether a later store of the leaf overwrites this one. */
@@ -150,7 +160,7 @@ void kiln_emit_leaf(KilnEmitter *e, const KilnLeaf *leaf)
     }
     for (int i = 0; i < leaf->stores.count; i++)
         if (!overwritten[i])
-            kiln_emit_store(e, &leaf->stores.items[i]);
+            e->rules->store(e, &leaf->stores.items[i]);
     if (guarded.op.ptr)
         kiln_mlir_close(&e->m, guarded, 0, NULL);
     kiln_end_leaf(e);

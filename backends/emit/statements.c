@@ -1,4 +1,5 @@
 /* Control flow, and the functions of the program. */
+#include <assert.h>
 #include <mlir-c/Dialect/LLVM.h>
 
 #include "backends/emit/emitter.h"
@@ -8,14 +9,6 @@ MlirValue kiln_emit_size(KilnEmitter *e, KilnExpr size)
 {
     kiln_begin_leaf(e, 1);
     MlirValue value = kiln_emit_index(e, size);
-    kiln_end_leaf(e);
-    return value;
-}
-
-static MlirValue emit_control(KilnEmitter *e, const KilnStatement *statement)
-{
-    kiln_begin_leaf(e, 1);
-    MlirValue value = kiln_emit_scalar(e, statement->control);
     kiln_end_leaf(e);
     return value;
 }
@@ -51,9 +44,7 @@ static void end_swapping(KilnEmitter *e, const KilnStatement *loop, const MlirVa
         MlirValue away = kiln_mlir_test(m, KILN_NE, kiln_mlir_unary(m, "llvm.ptrtoint", m->i64, last),
                                         kiln_mlir_unary(m, "llvm.ptrtoint", m->i64, homes[i]));
         KilnMlirNest nest = kiln_mlir_open_if(m, away, false);
-        const MlirValue operands[] = {homes[i], last, kiln_emit_size(e, kiln_buffer_bytes(swap->carry))};
-        kiln_mlir_op(m, (KilnMlirOp){"llvm.intr.memcpy", 3, operands,
-                                     .attributes = {{"isVolatile", kiln_mlir_number(m, KILN_BOOL, 0)}}});
+        e->rules->copy(e, homes[i], last, kiln_emit_size(e, kiln_buffer_bytes(swap->carry)));
         kiln_mlir_close(m, nest, 0, NULL);
     }
 }
@@ -63,9 +54,11 @@ static void emit_loop(KilnEmitter *e, const KilnStatement *loop)
     int count = 2 * loop->swaps.count;
     const MlirValue *homes = swapped_addresses(e, loop, false);
     MlirValue zero = kiln_mlir_i64(&e->m, 0);
-    KilnMlirNest nest = kiln_mlir_open_for(&e->m, zero, emit_control(e, loop), 1, count, homes);
+    KilnMlirNest nest = kiln_mlir_open_for(&e->m, zero, kiln_emit_control(e, loop->control), 1, count, homes);
     kiln_bind(e, kiln_expr_atom(loop->counter), mlirBlockGetArgument(e->m.block, 0));
     bind_swapped(e, loop, 1);
+    if (e->rules->begin_step)
+        e->rules->begin_step(e, loop);
     kiln_emit_block(e, &loop->blocks[0]);
     kiln_mlir_close(&e->m, nest, count, swapped_addresses(e, loop, true));
     end_swapping(e, loop, homes, nest.op);
@@ -89,7 +82,7 @@ static void emit_while(KilnEmitter *e, const KilnStatement *loop)
     m->block = blocks[0];
     bind_swapped(e, loop, 0);
     kiln_emit_block(e, &loop->blocks[0]);
-    passed[0] = emit_control(e, loop);
+    passed[0] = kiln_emit_control(e, loop->control);
     if (e->program->calls_libraries)
         passed[0] = kiln_mlir_binary(m, "arith.andi", passed[0], kiln_emit_no_failure(e));
     kiln_mlir_op(m, (KilnMlirOp){.name = "scf.condition", .operand_count = 1 + count, .operands = passed});
@@ -135,6 +128,8 @@ static const char *subroutine_name(KilnEmitter *e, int number)
 
 static void emit_statement(KilnEmitter *e, const KilnStatement *statement)
 {
+    if (e->rules->statement && e->rules->statement(e, statement))
+        return;
     switch (statement->kind) {
     case KILN_LEAF:
         kiln_emit_leaf(e, &statement->leaf);
@@ -146,9 +141,8 @@ static void emit_statement(KilnEmitter *e, const KilnStatement *statement)
         emit_while(e, statement);
         break;
     case KILN_CASE:
-        emit_branches(e, statement, emit_control(e, statement), 0, statement->block_count);
+        emit_branches(e, statement, kiln_emit_control(e, statement->control), 0, statement->block_count);
         break;
-    case KILN_LAUNCH:
     case KILN_ROUTINE:
     case KILN_LIBRARY:
         emit_routine(e, statement);
@@ -157,6 +151,8 @@ static void emit_statement(KilnEmitter *e, const KilnStatement *statement)
         kiln_call_closed(e, &(KilnFrame){0}, subroutine_name(e, statement->subroutine),
                          KILN_VALUES(kiln_bound(e, &e->run_key)), NULL);
         break;
+    default:
+        assert(!"the rules emit what only their machine has");
     }
 }
 
@@ -220,24 +216,24 @@ static void declare_weights(const KilnEmitter *e)
     kiln_mlir_op(m, op);
 }
 
-MlirModule kiln_emit_program(KilnProgram *program, int vector_bytes, MlirContext context)
+MlirModule kiln_emit_program(KilnEmitter *e)
 {
-    KilnEmitter e = {.m = kiln_mlir(context), .program = program, .vector_bytes = vector_bytes};
-    MlirModule module = mlirModuleCreateEmpty(e.m.location);
-    e.m.block = e.module = mlirModuleGetBody(module);
-    e.declared.arena = e.locals.arena = &e.arena;
+    const KilnProgram *program = e->program;
+    MlirModule module = mlirModuleCreateEmpty(e->m.location);
+    e->m.block = e->module = mlirModuleGetBody(module);
+    e->declared.arena = e->locals.arena = &e->arena;
     KILN_EACH(buffer, program->buffers) {
-        void **locals = (*buffer)->scope ? kiln_table_slot_of(&e.locals, (*buffer)->scope) : NULL;
+        void **locals = (*buffer)->scope ? kiln_table_slot_of(&e->locals, (*buffer)->scope) : NULL;
         if (locals && !*locals)
-            *locals = KILN_NEW(&e.arena, KilnBufferList);
+            *locals = KILN_NEW(&e->arena, KilnBufferList);
         if (locals)
-            KILN_PUSH(&e.arena, (KilnBufferList *)*locals, *buffer);
+            KILN_PUSH(&e->arena, (KilnBufferList *)*locals, *buffer);
     }
     if (program->plan.weights.count)
-        declare_weights(&e);
+        declare_weights(e);
     for (int i = 0; i + 1 < program->routines.count; i++)
-        emit_subroutine(&e, i);
-    emit_entry(&e);
-    kiln_arena_release(&e.arena);
+        emit_subroutine(e, i);
+    emit_entry(e);
+    kiln_arena_release(&e->arena);
     return module;
 }

@@ -118,6 +118,10 @@ static bool join(Merger *merger, Entry *earlier, const Entry *later)
     leaf->copy_reason = NULL;
     record(merger, earlier, &added);
     kiln_extend_footprint(&earlier->footprint, later->statement);
+    KILN_PUSH(merger->program->arena, &earlier->statement->merged,
+              (later->contracts ? earlier : later)->statement->origin);
+    KILN_EACH(origin, later->statement->merged)
+        KILN_PUSH(merger->program->arena, &earlier->statement->merged, *origin);
     if (later->contracts)
         earlier->statement->origin = later->statement->origin;
     return true;

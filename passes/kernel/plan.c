@@ -76,12 +76,14 @@ static void trace_block(Planner *planner, const KilnBlock *block, const Site *pa
         Site *site = KILN_NEW(&planner->arena, Site);
         *site = (Site){parent, block, parent ? parent->depth + 1 : 0, ++planner->time, 0, threaded};
         planner->site = site;
-        kiln_visit_own_uses(statement, note_use, planner);
+        /* A GPU's blocks do not keep pace with each other, so all that a launch uses lasts throughout. */
+        bool at_once = statement->kind == KILN_LAUNCH;
+        (at_once ? kiln_visit_uses : kiln_visit_own_uses)(statement, note_use, planner);
         KILN_EACH(buffer, statement->carried)
             if ((*buffer)->storage == KILN_IN_WORKSPACE)
                 extend_life(&planner->lives[(*buffer)->id], site);
         planner->program->plan.uses_threads |= statement->parallel_depth || statement->kind == KILN_LIBRARY;
-        for (int i = 0; i < statement->block_count; i++)
+        for (int i = 0; i < statement->block_count && !at_once; i++)
             trace_block(planner, &statement->blocks[i], site, threaded || statement->parallel_depth);
         site->end = planner->time;
     }
@@ -140,7 +142,9 @@ static void place(Planner *planner, const Life *life)
     KilnExpr bytes = kiln_buffer_bytes(buffer);
     bool fixed = kiln_expr_is_constant(bytes);
     buffer->scope = buffer->pinned ? NULL : life->first->block;
-    if (fixed && !buffer->pinned && bytes->constant <= KILN_MAX_STACK_BUFFER_BYTES &&
+    buffer->born = life->first->begin;
+    buffer->dies = life->last->end;
+    if (fixed && !buffer->pinned && !planner->program->for_gpu && bytes->constant <= KILN_MAX_STACK_BUFFER_BYTES &&
         planner->stack_bytes < KILN_MAX_STACK_BYTES) {
         buffer->storage = KILN_IN_STACK;
         planner->stack_bytes += bytes->constant;

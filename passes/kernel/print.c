@@ -33,16 +33,17 @@ static void print_axes(FILE *stream, const KilnAxes *axes, uint64_t sequential)
 static void print_definition(FILE *stream, const KilnProgram *program, KilnScalar x)
 {
     static const char *const kinds[] = {
-        [KILN_SCALAR_INDEX] = "index",         [KILN_SCALAR_TEST] = "0 <=",    [KILN_SCALAR_LOAD] = "load",
-        [KILN_SCALAR_ADDRESS] = "address",     [KILN_SCALAR_FOLD] = "fold",    [KILN_SCALAR_COMPONENT] = "component",
-        [KILN_SCALAR_PARAMETER] = "parameter", [KILN_SCALAR_STATE] = "state",  [KILN_SCALAR_SHUFFLE] = "shuffle",
-        [KILN_SCALAR_LANE] = "lane",           [KILN_SCALAR_ACROSS] = "across"};
+        [KILN_SCALAR_INDEX] = "index",         [KILN_SCALAR_TEST] = "0 <=",     [KILN_SCALAR_LOAD] = "load",
+        [KILN_SCALAR_ADDRESS] = "address",     [KILN_SCALAR_FOLD] = "fold",     [KILN_SCALAR_COMPONENT] = "component",
+        [KILN_SCALAR_PARAMETER] = "parameter", [KILN_SCALAR_STATE] = "state",   [KILN_SCALAR_SHUFFLE] = "shuffle",
+        [KILN_SCALAR_LANE] = "lane",           [KILN_SCALAR_ACROSS] = "across", [KILN_SCALAR_EXCHANGE] = "exchange"};
     fprintf(stream, "%%%d: %s = %s%s", x->id, kiln_elements[x->element].spelling,
             x->flags & KILN_RUNNING ? "running " : "",
             x->kind == KILN_SCALAR_OP ? kiln_ops[x->op].spelling : kinds[x->kind]);
     if ((x->kind == KILN_SCALAR_FOLD && x->op != KILN_NO_OP) || x->kind == KILN_SCALAR_ACROSS)
         fprintf(stream, " %s", kiln_ops[x->op].spelling);
-    if (x->kind == KILN_SCALAR_COMPONENT || x->kind == KILN_SCALAR_PARAMETER || x->kind == KILN_SCALAR_LANE)
+    if (x->kind == KILN_SCALAR_COMPONENT || x->kind == KILN_SCALAR_PARAMETER || x->kind == KILN_SCALAR_LANE ||
+        x->kind == KILN_SCALAR_EXCHANGE)
         fprintf(stream, " #%" PRId64, x->number);
     if (x->buffer)
         fprintf(stream, " %s%s", x->flags & KILN_SPECULATIVE ? "if inside " : "", buffer_name(program, x->buffer));
@@ -62,7 +63,7 @@ static void print_scalars(FILE *stream, const KilnProgram *program, const KilnSt
 {
     KilnArena arena = {0};
     KilnSurvey survey = kiln_survey(&arena, &statement->leaf);
-    if (statement->kind != KILN_LOOP || !kiln_extent(statement->counter))
+    if (!statement->counter || !kiln_extent(statement->counter))
         kiln_survey_scalar(&survey, statement->control);
     KILN_EACH(x, survey.scalars) {
         if ((*x)->kind == KILN_SCALAR_CONSTANT)
@@ -89,7 +90,7 @@ static void end_heading(FILE *stream, const KilnStatement *statement)
 static void print_leaf(FILE *stream, const KilnProgram *program, const KilnStatement *statement, int indent)
 {
     const KilnLeaf *leaf = &statement->leaf;
-    fprintf(stream, "%*sleaf", indent, "");
+    fprintf(stream, "%*s%sleaf", indent, "", leaf->atomic ? "atomic " : "");
     print_axes(stream, leaf->axes, leaf->sequential);
     if (leaf->lanes > 1)
         fprintf(stream, " of %d lanes", leaf->lanes);
@@ -115,17 +116,24 @@ static void print_buffers(FILE *stream, const KilnProgram *program, const char *
 
 static void print_heading(FILE *stream, const KilnProgram *program, const KilnStatement *statement)
 {
-    static const char *const kinds[] = {[KILN_LOOP] = "for",        [KILN_WHILE] = "while", [KILN_CASE] = "case",
-                                        [KILN_ROUTINE] = "routine", [KILN_CALL] = "call",   [KILN_LIBRARY] = "library"};
+    static const char *const kinds[] = {
+        [KILN_LOOP] = "for",  [KILN_WHILE] = "while",     [KILN_CASE] = "case",     [KILN_ROUTINE] = "routine",
+        [KILN_CALL] = "call", [KILN_LIBRARY] = "library", [KILN_LAUNCH] = "launch", [KILN_BARRIER] = "barrier"};
     fprintf(stream, "%s%s", statement->parallel_depth ? "parallel " : "", kinds[statement->kind]);
-    if (statement->kind == KILN_LOOP)
+    if (statement->counter)
         fprintf(stream, " %s <", kiln_expr_text(statement->counter));
     if (statement->control)
         fputc(' ', stream);
-    if (statement->kind == KILN_LOOP && kiln_extent(statement->counter))
+    if (statement->counter && kiln_extent(statement->counter))
         fputs(kiln_expr_text(kiln_extent(statement->counter)), stream);
     else if (statement->control)
         print_use(stream, statement->control);
+    if (statement->first)
+        fprintf(stream, " %s %s", statement->step ? "from" : "at", kiln_expr_text(statement->first));
+    if (statement->step)
+        fprintf(stream, " by %d", statement->step);
+    if (statement->thread)
+        fprintf(stream, " of threads %s < %d", kiln_expr_text(statement->thread), statement->threads);
     if (statement->parallel_depth > 1)
         fprintf(stream, " and the next %d", statement->parallel_depth - 1);
     if (statement->kind == KILN_CALL)
@@ -177,13 +185,14 @@ void kiln_print_memory_plan(FILE *stream, const KilnProgram *program)
     static const char *const storages[] = {[KILN_IN_WEIGHTS] = "weights",
                                            [KILN_IN_WORKSPACE] = "workspace",
                                            [KILN_IN_WORKER_MEMORY] = "worker",
-                                           [KILN_IN_STACK] = "stack"};
+                                           [KILN_IN_STACK] = "stack",
+                                           [KILN_IN_SHARED_MEMORY] = "shared memory"};
     const KilnMemoryPlan *plan = &program->plan;
     fprintf(stream, "workspace: %s bytes, and %s for each worker\nweights: %" PRId64 " bytes\n\n",
             kiln_expr_text(plan->workspace_bytes), kiln_expr_text(plan->worker_bytes), plan->weight_bytes);
     KILN_EACH(item, program->buffers) {
         const KilnFlatBuffer *buffer = *item;
-        if (!buffer->offset && buffer->storage != KILN_IN_STACK)
+        if (!buffer->offset && buffer->storage < KILN_IN_STACK)
             continue;
         fprintf(stream, "%-12s %s[%s] in %s", buffer_name(program, buffer), kiln_elements[buffer->element].spelling,
                 kiln_expr_text(buffer->count), storages[buffer->storage]);

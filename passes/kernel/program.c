@@ -2,10 +2,12 @@
 
 enum { MOST_WORKERS = 1 << 16 };
 
-KilnProgram *kiln_program_create(KilnModule *module)
+KilnProgram *kiln_program_create(const KilnPipeline *pipeline, KilnModule *module)
 {
     KilnProgram *program = KILN_NEW(&module->arena, KilnProgram);
     program->module = module;
+    program->for_gpu = pipeline->for_gpu;
+    program->weights = pipeline->weights;
     program->arena = program->interned.arena = &module->arena;
     program->exprs = &module->exprs;
     program->worker_count =
@@ -35,6 +37,7 @@ KilnStatement *kiln_append(KilnProgram *program, KilnBlock *block, KilnStatement
 {
     KilnStatement *statement = KILN_NEW(program->arena, KilnStatement);
     statement->kind = kind;
+    statement->kernel = program->scheduling;
     statement->block_count = block_count;
     statement->blocks = block_count ? KILN_ARRAY(program->arena, KilnBlock, block_count) : NULL;
     KILN_PUSH(program->arena, block, statement);

@@ -5,6 +5,7 @@
 #include "passes/kernel/scalar.h"
 
 typedef struct KilnStatement KilnStatement;
+typedef struct KilnKernel KilnKernel;
 typedef KILN_LIST(KilnStatement *) KilnBlock;
 typedef KILN_LIST(KilnFlatBuffer *) KilnBufferList;
 
@@ -12,9 +13,10 @@ typedef enum KilnStorage {
     KILN_IN_ARGUMENT,
     KILN_IN_RESULT,
     KILN_IN_WEIGHTS,
-    KILN_IN_WORKSPACE, /* Every temporary, until the memory plan moves some to the two below. */
+    KILN_IN_WORKSPACE, /* Every temporary, until some move to those below. */
     KILN_IN_WORKER_MEMORY,
     KILN_IN_STACK,
+    KILN_IN_SHARED_MEMORY, /* Of a GPU's block. */
 } KilnStorage;
 
 struct KilnFlatBuffer {
@@ -29,6 +31,7 @@ struct KilnFlatBuffer {
     /* Set by the memory plan, for buffers in use. */
     KilnExpr offset;
     const KilnBlock *scope; /* The innermost block around all of its uses. */
+    int born, dies;         /* The first and last statement that need it, counted from 1 in the order of the text. */
 };
 
 typedef struct KilnStore {
@@ -44,6 +47,7 @@ typedef struct KilnLeaf {
     KILN_LIST(KilnStore) stores;
     uint64_t sequential;
     uint64_t window;         /* Sequential axes that are independent while all the others stand still. */
+    bool atomic;             /* Other threads of a GPU may be updating the same targets. */
     int lanes;               /* The width of its vectors, once it is scheduled. */
     const char *copy_reason; /* Set where it only copies a whole buffer. */
 } KilnLeaf;
@@ -60,6 +64,7 @@ typedef enum KilnStatementKind {
     KILN_CASE,    /* Runs block number `control`, or the last. */
     KILN_ROUTINE, /* Its block is emitted as a function of its own. */
     KILN_LAUNCH,  /* Its block runs on a GPU: in `control` blocks, numbered by `counter`, of `threads` threads. */
+    KILN_BARRIER, /* The threads of a block wait for each other, and then see what the others wrote. */
     KILN_CALL,
     KILN_LIBRARY,
 } KilnStatementKind;
@@ -73,6 +78,7 @@ struct KilnStatement {
     const KilnNode *origin; /* May be NULL. */
     const char *remark;     /* For users: what became of the origin. */
     KilnLeaf leaf;
+    KILN_LIST(const KilnNode *) merged; /* The origins of the other leaves that were joined with this one. */
 
     KilnScalar control;
     int block_count;
@@ -84,10 +90,18 @@ struct KilnStatement {
      * `work` is worth it. */
     int parallel_depth;
     KilnExpr work;
-    int threads; /* Of a LAUNCH. */
+    /* Where `first` is set, a GPU's threads share this loop: each starts at its own `first` and goes on by `step`, or
+     * takes no second step if that is 0. */
+    KilnExpr first;
+    int step;
+    int threads;     /* Of a LAUNCH. */
+    KilnExpr thread; /* The variable that numbers them. */
 
     KilnBufferList inputs, outputs; /* Of a CALL or LIBRARY. The latter's end with its configuration and integers. */
     int subroutine;
+
+    const KilnKernel *kernel; /* What it is part of, once the kernels are numbered. */
+    int mark;                 /* Above 0, a traced call notes the time here: see marks.h. */
 };
 
 struct KilnProgram {
@@ -100,11 +114,18 @@ struct KilnProgram {
     KilnBufferList buffers;
     KILN_LIST(KilnBlock *) routines; /* Subroutines before their callers, and the entry last. */
     KilnExpr worker_count;           /* A variable that is bound everywhere. */
+    const void *target;              /* For the back end's own stages. */
+    bool for_gpu; /* Then all work lies within launches, and a leaf outside them is a product for cuBLAS. */
     bool calls_libraries;
+    struct KilnWeights *weights; /* The library's. */
     KilnMemoryPlan plan;
+    const bool *stored; /* By value id: whether it has memory, or is computed within its users. */
+    KILN_LIST(KilnKernel *) kernels;
+    const KilnKernel *scheduling; /* New statements belong to it. */
+    KILN_LIST(struct KilnSection) sections;
 };
 
-KilnProgram *kiln_program_create(KilnModule *module);
+KilnProgram *kiln_program_create(const KilnPipeline *pipeline, KilnModule *module);
 KilnFlatBuffer *kiln_buffer(KilnProgram *program, KilnElement element, KilnExpr count, KilnStorage storage);
 KilnExpr kiln_buffer_bytes(const KilnFlatBuffer *buffer);
 

@@ -239,6 +239,8 @@ KilnScalar kiln_scalar(KilnProgram *program, KilnScalarNode model, int operand_c
         folded = fold_op(program, model.op, model.element, operand_count, operands);
     if (model.kind == KILN_SCALAR_LANE && !(operands[0]->axes & KILN_LANES))
         folded = operands[0];
+    if (model.kind == KILN_SCALAR_EXCHANGE && operands[0]->kind == KILN_SCALAR_CONSTANT)
+        folded = operands[0];
     return folded ? folded : intern(program, model, operand_count, operands);
 }
 

@@ -42,6 +42,8 @@ typedef enum KilnScalarKind {
     KILN_SCALAR_SHUFFLE, /* Lane i is lane `pattern[i]` of the two operands side by side. */
     KILN_SCALAR_LANE,    /* Lane `number` of the operand. */
     KILN_SCALAR_ACROSS,  /* All lanes combined by `op`. */
+    /* On a GPU: the operand as it is in the thread whose number is this one's XOR `number`. Whole warps take part. */
+    KILN_SCALAR_EXCHANGE,
 } KilnScalarKind;
 
 typedef enum KilnScalarFlag {

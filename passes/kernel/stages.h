@@ -4,6 +4,15 @@
 
 #include "passes/kernel/program.h"
 
+typedef struct KilnKernelStage {
+    const char *name;
+    void (*run)(KilnProgram *program);
+} KilnKernelStage;
+
+/* Skips those that the pipeline disables. */
+KilnResult kiln_run_kernel_stages(const KilnPipeline *pipeline, const KilnKernelObserver *observer,
+                                  KilnProgram *program, int count, const KilnKernelStage *stages);
+
 /* Fuses the program's module into leaves, and decides what is done in place. */
 void kiln_lower(KilnProgram *program);
 /* Writes tiny leaves out point by point, so that their tensors can live in registers. */
@@ -17,6 +26,10 @@ void kiln_drop_dead_stores(KilnProgram *program);
 void kiln_tile(KilnProgram *program);
 /* Replaces the copy of a large carry at the end of each step by an exchange of buffers. */
 void kiln_swap_carries(KilnProgram *program);
+/* Splits axes that indices divide, and joins those that indices run through as one. */
+void kiln_normalise_axes(KilnProgram *program, KilnLeaf *leaf);
+/* Cuts long blocks into routines, since LLVM's time grows faster than the length of a function. */
+void kiln_bound_functions(KilnProgram *program);
 /* Gives every buffer in use its storage and offset. It follows the back end's schedule, which adds buffers. */
 void kiln_plan_memory(KilnProgram *program);
 

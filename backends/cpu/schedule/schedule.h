@@ -6,7 +6,5 @@
 #include "passes/kernel/program.h"
 
 void kiln_schedule_for_cpu(KilnProgram *program, const KilnCpuTarget *target);
-/* Cuts long blocks into routines, since LLVM's time grows faster than the length of a function. */
-void kiln_bound_functions(KilnProgram *program);
 
 #endif

@@ -3,6 +3,7 @@
 #define KILN_BACKENDS_CPU_SCHEDULE_STEPS_H
 
 #include "backends/cpu/target.h"
+#include "passes/kernel/stages.h"
 #include "passes/kernel/survey.h"
 #include "passes/kernel/transform.h"
 
@@ -45,9 +46,6 @@ void kiln_schedule_plainly(const KilnSite *site, KilnStatement *statement);
 
 /* The same once its plan is chosen. */
 void kiln_follow_plan(const KilnSite *site, KilnStatement *statement, const KilnPlan *plan);
-
-/* normalise.c: splits axes that indices divide, and joins those that indices run through as one. */
-void kiln_normalise_axes(KilnProgram *program, KilnLeaf *leaf);
 
 /* choose.c */
 KilnPlan kiln_choose_plan(const KilnSite *site, const KilnLeaf *leaf);

@@ -1,6 +1,5 @@
-/* Loads and stores: of one element, of a run of them, or lane by lane. Lanes past a tail, and speculative lanes that
- * lie outside the buffer, never touch memory. */
-#include "backends/emit/emitter.h"
+/* Lanes past a tail, and speculative lanes that lie outside the buffer, never touch memory. */
+#include "backends/cpu/memory.h"
 
 typedef struct Access {
     KilnEmitter *e;
@@ -110,7 +109,7 @@ static MlirValue inside_buffer(const Access *access)
 {
     KilnEmitter *e = access->e;
     KilnExpr index = access->place->index, count = access->place->buffer->count;
-    KilnElement own = kiln_index_element(index), element = count->range.high <= INT32_MAX ? own : KILN_I64;
+    KilnElement own = kiln_index_element(e, index), element = count->range.high <= INT32_MAX ? own : KILN_I64;
     MlirValue end = kiln_mlir_broadcast(&e->m, kiln_mlir_resize(&e->m, kiln_emit_index(e, count), KILN_I64, element),
                                         access->lanes);
     return kiln_mlir_test(&e->m, KILN_ULT, kiln_mlir_resize(&e->m, kiln_emit_index(e, index), own, element), end);
@@ -150,7 +149,7 @@ static KilnMlirAttribute masked_alignment(const Access *access)
                                kiln_mlir_number(&access->e->m, KILN_I32, kiln_elements[access->element].bytes)};
 }
 
-MlirValue kiln_emit_load(KilnEmitter *e, KilnScalar load)
+MlirValue kiln_emit_cpu_load(KilnEmitter *e, KilnScalar load)
 {
     const KilnMlir *m = &e->m;
     Access access = access_to(e, load);
@@ -174,7 +173,7 @@ MlirValue kiln_emit_load(KilnEmitter *e, KilnScalar load)
     return load->element == KILN_BOOL ? kiln_emit_op(e, KILN_OP_CONVERT, KILN_U8, KILN_BOOL, &value) : value;
 }
 
-void kiln_emit_store(KilnEmitter *e, const KilnStore *store)
+void kiln_emit_cpu_store(KilnEmitter *e, const KilnStore *store)
 {
     Access access = access_to(e, store->target);
     MlirValue value = kiln_emit_as(e, store->value, access.lanes);
@@ -188,4 +187,10 @@ void kiln_emit_store(KilnEmitter *e, const KilnStore *store)
     const MlirValue operands[] = {with_lanes(&e->m, value, access.width), access.pointer, mask_of(&access)};
     kiln_mlir_op(&e->m, (KilnMlirOp){access.contiguous ? "llvm.intr.masked.store" : "llvm.intr.masked.scatter", 3,
                                      operands, .attributes = {masked_alignment(&access)}});
+}
+
+void kiln_emit_cpu_copy(KilnEmitter *e, MlirValue to, MlirValue from, MlirValue bytes)
+{
+    kiln_mlir_op(&e->m, (KilnMlirOp){"llvm.intr.memcpy", KILN_VALUES(to, from, bytes),
+                                     .attributes = {{"isVolatile", kiln_mlir_number(&e->m, KILN_BOOL, 0)}}});
 }

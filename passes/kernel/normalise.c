@@ -1,5 +1,7 @@
 /* Reshapes leave quotients in indices, and dense arrays leave short axes that could be one long one. */
-#include "backends/cpu/schedule/steps.h"
+#include "passes/kernel/stages.h"
+#include "passes/kernel/survey.h"
+#include "passes/kernel/transform.h"
 #include "passes/kernel/tuning.h"
 
 typedef KILN_LIST(KilnExpr) Indices;

@@ -1,14 +1,16 @@
-#include "backends/cpu/schedule/schedule.h"
+#include "passes/kernel/stages.h"
 #include "passes/kernel/survey.h"
 
 /* LLVM's time is about linear in functions up to this many instructions. */
-enum { MAX_FUNCTION_SIZE = 2000, CALL_SIZE = 8 };
+enum { MAX_FUNCTION_SIZE = 2000, CALL_SIZE = 8, LAUNCH_SIZE = 24 };
 
 static int bound_block(KilnProgram *program, KilnBlock *block);
 
 /* The size that a statement adds to the function around it. */
 static int bound_statement(KilnProgram *program, KilnStatement *statement)
 {
+    if (statement->kind == KILN_LAUNCH)
+        return LAUNCH_SIZE;
     KilnArena arena = {0};
     int size = 1 + kiln_survey(&arena, &statement->leaf).scalars.count + 2 * statement->leaf.stores.count;
     kiln_arena_release(&arena);
