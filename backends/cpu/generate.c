@@ -2,10 +2,12 @@
 
 #include "backends/cpu/memory.h"
 #include "backends/cpu/schedule/schedule.h"
+#include "passes/kernel/numbering.h"
 #include "passes/kernel/stages.h"
 
 static void schedule(KilnProgram *program)
 {
+    kiln_number_kernels(program);
     kiln_schedule_for_cpu(program, program->target);
 }
 

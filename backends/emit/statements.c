@@ -4,6 +4,7 @@
 
 #include "backends/emit/emitter.h"
 #include "backends/support/run.h"
+#include "passes/kernel/numbering.h"
 
 MlirValue kiln_emit_size(KilnEmitter *e, KilnExpr size)
 {
@@ -159,8 +160,13 @@ static void emit_statement(KilnEmitter *e, const KilnStatement *statement)
 void kiln_emit_block(KilnEmitter *e, const KilnBlock *block)
 {
     kiln_bind_locals(e, block);
-    KILN_EACH(statement, *block)
+    MlirLocation outside = e->m.location;
+    KILN_EACH(statement, *block) {
+        /* Line numbers lead from machine code back to kernels. */
+        e->m.location = kiln_mlir_line(e->m.context, 1 + ((*statement)->kernel ? (*statement)->kernel->number : 0));
         emit_statement(e, *statement);
+    }
+    e->m.location = outside;
 }
 
 static void bind_run(KilnEmitter *e, MlirValue run)

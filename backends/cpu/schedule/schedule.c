@@ -64,7 +64,9 @@ static void schedule_and_remark(const KilnSite *site, KilnStatement *statement)
     KilnArena *arena = site->program->arena;
     const KilnLeaf leaf = statement->leaf;
     int first = site->block->count;
+    site->program->scheduling = statement->kernel;
     kiln_schedule_leaf(site, statement);
+    site->program->scheduling = NULL;
     if (site->block->count == first)
         return;
     KilnStatement *scheduled = site->block->items[first];

@@ -1,0 +1,59 @@
+#include "passes/kernel/label.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static const char *without_folders(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* The length of the text without a ":NUMBER" at its end. */
+static int before_last_number(const char *text, int length)
+{
+    int at = length;
+    while (at > 0 && isdigit((unsigned char)text[at - 1]))
+        at--;
+    return at > 0 && at < length && text[at - 1] == ':' ? at - 1 : length;
+}
+
+const char *kiln_location_label(KilnArena *arena, const KilnLocation *location)
+{
+    if (location && location->origin) {
+        const char *text = without_folders(location->origin);
+        int length = (int)strlen(text), shorter = before_last_number(text, length);
+        bool has_column = before_last_number(text, shorter) < shorter;
+        return kiln_format(arena, "%.*s", has_column ? shorter : length, text);
+    }
+    if (!location || !location->source)
+        return NULL;
+    return kiln_format(arena, "%s:%d", without_folders(location->source->path), location->line);
+}
+
+static bool is_loop(const KilnNode *node)
+{
+    return node && (node->op == KILN_OP_LOOP || node->op == KILN_OP_WHILE);
+}
+
+static const char *describe(KilnArena *arena, const KilnStatement *statement)
+{
+    const KilnNode *origin = statement->origin;
+    if (!origin)
+        return statement->kind == KILN_CASE ? "if" : statement->kind == KILN_LOOP ? "tiles" : "copy";
+    const char *op = origin->op == KILN_OP_LIBRARY ? origin->attributes.library->symbol : kiln_ops[origin->op].spelling;
+    /* A leaf that is put down to control flow only moves its values. */
+    if (statement->leaf.copy_reason || (statement->kind == KILN_LEAF && kiln_has_trait(origin, KILN_CONTROL)))
+        return kiln_format(arena, "copy for %s", op);
+    /* Of the loops that are numbered, only those of the graph have carries. */
+    if (statement->kind == KILN_LOOP && !(is_loop(origin) && statement->carried.count))
+        return kiln_format(arena, "tiles up to %s", op);
+    return op;
+}
+
+const char *kiln_statement_label(KilnArena *arena, const KilnStatement *statement)
+{
+    const char *what = describe(arena, statement);
+    const char *where = kiln_location_label(arena, statement->origin ? statement->origin->location : NULL);
+    return where ? kiln_format(arena, "%s at %s", what, where) : what;
+}
