@@ -9,6 +9,10 @@
 
 #include "runtime/abi.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum { KILN_ARRAY_MAX_RANK = 64 };
 
 /* Filled in by a function that returns false. The text does not name the file. */
@@ -61,5 +65,9 @@ bool kiln_copy_array(const KilnArray *array, KilnDataType type, void *destinatio
 /* The same arrays give the same bytes. Neither seeks, and a failure to write shows in the stream's error flag. */
 void kiln_write_npy(FILE *stream, const KilnArray *array);
 bool kiln_write_npz(FILE *stream, size_t count, const KilnArray *arrays, KilnArrayError *error);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -1,5 +1,5 @@
 /* From an array as its file holds it to dense, row-major elements of the wanted type. */
-#include <string.h>
+#include <sys/param.h>
 
 #include "runtime/arrays/elements.h"
 #include "runtime/arrays/internal.h"
@@ -12,7 +12,7 @@ typedef struct Walk {
     int64_t index[KILN_ARRAY_MAX_RANK];
 } Walk;
 
-static Walk start_walk(const KilnArray *array)
+static Walk start_walk(const KilnArray *array, size_t first)
 {
     Walk walk = {.array = array};
     size_t stride = (size_t)array->dtype.bytes;
@@ -20,6 +20,11 @@ static Walk start_walk(const KilnArray *array)
         int axis = array->column_major ? i : array->rank - 1 - i;
         walk.strides[axis] = stride;
         stride *= (size_t)array->shape[axis];
+    }
+    for (int axis = array->rank - 1; first && axis >= 0; axis--) {
+        walk.index[axis] = (int64_t)(first % (size_t)array->shape[axis]);
+        walk.offset += (size_t)walk.index[axis] * walk.strides[axis];
+        first /= (size_t)array->shape[axis];
     }
     return walk;
 }
@@ -45,45 +50,32 @@ static void fetch(const Walk *walk, unsigned char *element)
         element[i] = stored[i ^ flip];
 }
 
-bool kiln_array_has_type(const KilnArray *array, KilnDataType type)
+bool kiln_copy_elements(const KilnArray *array, size_t first, size_t count, KilnDataType to, void *destination,
+                        KilnMisfit *misfit)
 {
-    KilnDtype wanted = kiln_dtype_of(type);
-    return array->dtype.kind == wanted.kind && array->dtype.bytes == wanted.bytes;
-}
-
-static bool does_not_fit(KilnNumber number, size_t position, KilnArrayError *error)
-{
-    long double larger =
-        number.imaginary * number.imaginary > number.real * number.real ? number.imaginary : number.real;
-    bool is_integer = larger > -0x1p64L && larger < 0x1p64L && (larger >= 0x1p53L || larger <= -0x1p53L);
-    return kiln_array_fail(error, "element %zu has the value %.*Lg, which does not fit", position,
-                           is_integer ? 20 : DBL_DIG + 1, larger);
+    size_t stored_bytes = (size_t)array->dtype.bytes, wanted_bytes = (size_t)kiln_dtype_of(to).bytes;
+    if (!array->column_major && !array->big_endian)
+        return kiln_convert_elements(array->dtype, (const char *)array->data + first * stored_bytes, count, to,
+                                     destination, misfit);
+    enum { BLOCK = 256 };
+    unsigned char block[BLOCK * KILN_MAX_ELEMENT_BYTES];
+    Walk walk = start_walk(array, first);
+    for (size_t done = 0; done < count; done += BLOCK) {
+        size_t size = MIN(count - done, BLOCK);
+        for (size_t i = 0; i < size; i++, advance(&walk))
+            fetch(&walk, block + i * stored_bytes);
+        if (!kiln_convert_elements(array->dtype, block, size, to, (char *)destination + done * wanted_bytes, misfit)) {
+            misfit->position += done;
+            return false;
+        }
+    }
+    return true;
 }
 
 bool kiln_copy_array(const KilnArray *array, KilnDataType type, void *destination, KilnArrayError *error)
 {
-    KilnDtype wanted = kiln_dtype_of(type);
-    /* A bool goes through a number, which makes any stray byte a 1. */
-    bool same_bits = kiln_array_has_type(array, type) && type != KILN_TYPE_BOOL;
-    if (array->dtype.kind == 'V' && !same_bits)
-        return kiln_array_fail(error, "its elements are bare bytes, which cannot be converted");
-    if (array->dtype.kind == 'c' && wanted.kind != 'c')
-        return kiln_array_fail(error, "its imaginary parts would be lost");
-
-    size_t count = kiln_array_count(array);
-    if (count && same_bits && !array->column_major && !array->big_endian) {
-        memcpy(destination, array->data, kiln_array_bytes(array));
-        return true;
-    }
-    Walk walk = start_walk(array);
-    unsigned char *next = destination, stored[KILN_MAX_ELEMENT_BYTES] = {0};
-    for (size_t i = 0; i < count; i++, next += wanted.bytes, advance(&walk)) {
-        fetch(&walk, same_bits ? next : stored);
-        if (same_bits)
-            continue;
-        KilnNumber number = kiln_decode_element(array->dtype, stored);
-        if (!kiln_encode_element(type, number, next))
-            return does_not_fit(number, i, error);
-    }
-    return true;
+    KilnMisfit misfit;
+    return kiln_check_conversion(array->dtype, type, error) &&
+           (kiln_copy_elements(array, 0, kiln_array_count(array), type, destination, &misfit) ||
+            kiln_array_fail(error, "element %zu has the value %s, which does not fit", misfit.position, misfit.value));
 }

@@ -63,7 +63,8 @@ static bool parse(KilnBytes bytes, KilnArrayFile *file, KilnArrayError *error)
                                bytes.size ? "it starts like neither" : "it is empty");
     file->count = 1;
     file->arrays = kiln_array_alloc(file, 1, sizeof(KilnArray));
-    return file->arrays ? kiln_parse_npy(bytes, file->arrays, error) : kiln_array_fail(error, "out of memory");
+    return file->arrays ? kiln_parse_npy(bytes, bytes.size, file->arrays, error)
+                        : kiln_array_fail(error, "out of memory");
 }
 
 bool kiln_parse_arrays(const void *bytes, size_t size, KilnArrayFile *file, KilnArrayError *error)

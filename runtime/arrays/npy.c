@@ -164,9 +164,11 @@ static bool check_size(const KilnArray *array, size_t available, KilnArrayError 
     return true;
 }
 
-bool kiln_parse_npy(KilnBytes bytes, KilnArray *array, KilnArrayError *error)
+bool kiln_parse_npy(KilnBytes bytes, size_t file_size, KilnArray *array, KilnArrayError *error)
 {
     uint32_t length = 0;
+    if (!kiln_is_npy(bytes))
+        return kiln_array_fail(error, "expected an .npy file, but it does not start like one");
     if (bytes.size < LENGTH_AT + sizeof length)
         return kiln_array_fail(error, "the array is truncated within its header");
     int version = bytes.data[MAGIC_BYTES];
@@ -179,7 +181,7 @@ bool kiln_parse_npy(KilnBytes bytes, KilnArray *array, KilnArrayError *error)
         return kiln_array_fail(error, "the array is truncated within its header");
     array->data = bytes.data + data_at;
     return read_dictionary((Text){(const char *)bytes.data + header_at, array->data}, array, error) &&
-           check_size(array, bytes.size - data_at, error);
+           check_size(array, file_size - data_at, error);
 }
 
 void kiln_format_npy_header(const KilnArray *array, KilnNpyHeader *header)
