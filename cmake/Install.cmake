@@ -48,3 +48,11 @@ if(TARGET kiln_manual)
   install(FILES ${manual}/kiln.fish DESTINATION ${data}/fish/vendor_completions.d COMPONENT manual)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC COMPONENT manual PATTERN __pycache__ EXCLUDE PATTERN build EXCLUDE)
 endif()
+
+# All that `cmake --install` needs, without the tests.
+add_custom_target(kiln_installables)
+foreach(target ${libraries} kiln kiln_manual)
+  if(TARGET ${target})
+    add_dependencies(kiln_installables ${target})
+  endif()
+endforeach()

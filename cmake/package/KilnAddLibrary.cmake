@@ -116,16 +116,16 @@ function(kiln_add_library target)
   find_library(KILN_OPENBLAS NAMES libopenblas.so.0 openblas DOC "OpenBLAS, for graphs with large factorisations")
 
   # Only the compiled object tells whether it needs OpenBLAS, so that is named in a linker script made from it.
+  # The graph is all that kiln reads here. A DEPFILE would add nothing, and breaks Makefiles in folders with spaces.
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}.kiln")
   set(stem "${folder}/${arg_NAME}")
   file(MAKE_DIRECTORY "${folder}")
   add_custom_command(
     OUTPUT "${stem}.o" "${stem}.h" "${stem}.ld"
-    COMMAND "${kiln}" compile "${graph}" -o "${stem}.o" --depfile "${stem}.d" ${options}
+    COMMAND "${kiln}" compile "${graph}" -o "${stem}.o" ${options}
     COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DSTEM=${stem}" "-DOPENBLAS=${KILN_OPENBLAS}"
             -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/KilnWriteLinkerScript.cmake"
     DEPENDS "${graph}" "${kiln}" ${arg_DEPENDS}
-    DEPFILE "${stem}.d"
     COMMENT "Compiling graph ${arg_GRAPH} for ${target}"
     COMMAND_EXPAND_LISTS VERBATIM)
 
