@@ -1,9 +1,9 @@
-/* The compiler as a library: a module in, files out. */
+/* The compiler as a library: modules in, files out. */
 #ifndef KILN_COMPILER_COMPILE_H
 #define KILN_COMPILER_COMPILE_H
 
+#include "compiler/entry_points.h"
 #include "compiler/files.h"
-#include "ir/graph.h"
 #include "runtime/abi.h"
 
 typedef enum KilnEmit {
@@ -20,21 +20,25 @@ typedef enum KilnEmit {
 typedef struct KilnCompileOptions {
     const char *output; /* For text, "-" is standard output. NULL writes nothing. */
     const char *name;   /* NULL is the output's stem without `lib`. */
-    const char *entry;  /* The typed entry is NAME_ENTRY. NULL is `main`. */
     KilnEmit emit;
     KilnDevice device;
-    const char *cpu, *triple; /* NULL is this machine's. */
+    const char *cpu, *triple; /* NULL is this machine's. `cpu` may list several, with commas. */
     const char *gpu_arch;     /* Such as sm_80. NULL is the default. */
     const char *dump_folder;
     int disabled_count, link_count, strided_count;
     const char *const *disabled_passes, *const *link_files;
     const char *const *strided_arguments; /* Read where they lie, whatever their strides. */
     FILE *explanation;                    /* Where set, told what became of each loop, scatter and copy. */
+    const struct KilnObserver *observer;  /* May be NULL. */
 } KilnCompileOptions;
 
-/* Checks the names of passes, processor, triple and output, as kiln_compile does too. It touches no file. */
-KilnResult kiln_check_compile_options(const KilnCompileOptions *options, KilnDiagnostics *diagnostics);
-/* Optimises the module in place. A failure leaves no partial output, and older files as they were. */
+/* Checks the names of passes, processors, triple and output, as compiling does too. It touches no file. */
+KilnResult kiln_check_compile_options(const KilnCompileOptions *options, int function_count,
+                                      KilnDiagnostics *diagnostics);
+/* Optimises the modules in place. A failure leaves no partial output, and older files as they were. */
+KilnResult kiln_compile_library(KilnEntryPoints functions, const KilnCompileOptions *options,
+                                KilnDiagnostics *diagnostics);
+/* The same for one function, which is called `main`. */
 KilnResult kiln_compile(KilnModule *module, const KilnCompileOptions *options, KilnDiagnostics *diagnostics);
 
 #endif

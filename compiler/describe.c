@@ -281,26 +281,27 @@ KilnEntry *kiln_describe_function(KilnImage *image, KilnModule *module, const ch
     return entry;
 }
 
-const KilnLibraryInfo *kiln_describe_library(KilnImage *image, KilnModule *module, const char *name, const char *entry,
-                                             const KilnViews *views, const KilnMemoryPlan *plan,
-                                             const KilnCpuTarget *target)
+KilnVariant *kiln_describe_library(KilnImage *image, const char *name, KilnDevice device, KilnCpuTargets targets,
+                                   int function_count)
 {
-    KilnLibraryInfo *library = kiln_image_alloc(image, 1, sizeof *library);
-    library->struct_size = sizeof *library;
-    library->device = KILN_DEVICE_CPU;
-    set_text(image, &library->name, name);
-    set_text(image, &library->compiler, "kiln " KILN_VERSION);
-    set_text(image, &library->triple, target->triple);
-    set_text(image, &library->cpu, target->cpu);
-
-    KilnEntry *function = kiln_describe_function(image, module, entry, views, plan);
-    kiln_image_name(image, (void *)&function->program, "kiln_program");
-    kiln_image_point(image, (void *)&function->cpu, library->cpu);
-    function->features = target->required_features;
-
-    void *functions = kiln_image_alloc(image, 1, sizeof(void *));
-    kiln_image_point(image, functions, function);
-    kiln_image_point(image, (void *)&library->functions, functions);
-    library->function_count = 1;
-    return library;
+    KilnVariant *variants = kiln_image_alloc(image, (size_t)targets.count, sizeof *variants);
+    const char *cpus = targets.items[0].cpu;
+    for (int i = 1; i < targets.count; i++)
+        cpus = kiln_format(image->arena, "%s,%s", cpus, targets.items[i].cpu);
+    for (int i = 0; i < targets.count; i++) {
+        KilnLibraryInfo *library = &variants[i].info;
+        library->struct_size = sizeof *library;
+        library->device = device;
+        set_text(image, &library->name, name);
+        set_text(image, &library->compiler, "kiln " KILN_VERSION);
+        set_text(image, &library->triple, targets.items[i].triple);
+        set_text(image, &library->cpu, targets.items[i].cpu);
+        set_text(image, &library->cpus, cpus);
+        library->function_count = function_count;
+        kiln_image_point(image, (void *)&library->functions,
+                         kiln_image_alloc(image, (size_t)function_count, sizeof(void *)));
+        variants[i].features = targets.items[i].required_features;
+    }
+    variants[targets.count - 1].is_last = true;
+    return variants;
 }

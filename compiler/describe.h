@@ -4,7 +4,7 @@
 
 #include "backends/cpu/target.h"
 #include "backends/llvm/image.h"
-#include "backends/support/entry.h"
+#include "backends/support/exports.h"
 #include "passes/kernel/kernels.h"
 #include "passes/views/views.h"
 
@@ -12,9 +12,9 @@
 KilnEntry *kiln_describe_function(KilnImage *image, KilnModule *module, const char *name, const KilnViews *views,
                                   const KilnMemoryPlan *plan);
 
-/* The image must be empty, so that the library's description comes first in it. */
-const KilnLibraryInfo *kiln_describe_library(KilnImage *image, KilnModule *module, const char *name, const char *entry,
-                                             const KilnViews *views, const KilnMemoryPlan *plan,
-                                             const KilnCpuTarget *target);
+/* A variant for each target, whose `functions` are left for the caller to point. The image must be empty, so that the
+ * variants come first in it. */
+KilnVariant *kiln_describe_library(KilnImage *image, const char *name, KilnDevice device, KilnCpuTargets targets,
+                                   int function_count);
 
 #endif

@@ -10,8 +10,21 @@
 #include "compiler/files.h"
 
 #define TIMES_FILE "times.txt"
+#define STAGE_FILES "[0-9][0-9]+([0-9])-*.@(kir|kernels|plan|ptx|mlir|ll|s)"
 
-static char *path_of(const KilnDump *dump, const char *name)
+static const char *const extensions[KILN_STAGE_WORK + 1] = {
+    [KILN_STAGE_GRAPH] = "kir", [KILN_STAGE_VIEWS] = "kir", [KILN_STAGE_KERNELS] = "kernels",
+    [KILN_STAGE_PLAN] = "plan", [KILN_STAGE_PTX] = "ptx",   [KILN_STAGE_MLIR] = "mlir",
+    [KILN_STAGE_LLVM] = "ll",   [KILN_STAGE_ASSEMBLY] = "s"};
+
+typedef struct Dump {
+    const char *folder;
+    KilnArena *arena;
+    KilnDiagnostics *diagnostics;
+    int file_count;
+} Dump;
+
+static char *path_of(const Dump *dump, const char *name)
 {
     return kiln_format(dump->arena, "%s/%s", dump->folder, name);
 }
@@ -25,10 +38,19 @@ static void make_folders(char *path)
     }
 }
 
-KilnResult kiln_begin_dump(KilnDump *dump)
+/* Line by line, so that a compilation that fails leaves its times too. */
+static KilnResult write_times(const Dump *dump, const char *mode, const char *text)
 {
-    if (!dump->folder)
+    const char *path = path_of(dump, TIMES_FILE);
+    FILE *file = fopen(path, mode);
+    bool written = file && fputs(text, file) >= 0;
+    if (file && fclose(file) == 0 && written)
         return KILN_DONE;
+    return kiln_fail(dump->diagnostics, NULL, "cannot write %s: %s", path, strerror(errno));
+}
+
+static KilnResult clear_folder(const Dump *dump)
+{
     make_folders(path_of(dump, ""));
     DIR *folder = opendir(dump->folder);
     if (!folder)
@@ -36,43 +58,38 @@ KilnResult kiln_begin_dump(KilnDump *dump)
     /* The list of times marks a folder as a dump. In any other, files with such names are the user's. */
     bool held_dump = access(path_of(dump, TIMES_FILE), F_OK) == 0;
     for (const struct dirent *entry; held_dump && (entry = readdir(folder));)
-        if (fnmatch("[0-9][0-9][0-9]-*.@(kir|kernels|plan|mlir|ll|s)", entry->d_name, FNM_EXTMATCH) == 0)
+        if (fnmatch(STAGE_FILES, entry->d_name, FNM_EXTMATCH) == 0)
             unlink(path_of(dump, entry->d_name));
     closedir(folder);
-    return KILN_DONE;
+    return write_times(dump, "we", "");
 }
 
-static KilnResult write_file(KilnDump *dump, const char *name, void (*print)(FILE *, const void *), const void *subject)
+static KilnResult write_stage(Dump *dump, const char *name, const KilnStage *stage)
 {
-    if (!dump->folder)
-        return KILN_DONE;
     KilnStagedFile file;
-    KILN_TRY(kiln_stage_file(&file, path_of(dump, name), false, dump->diagnostics));
-    print(file.stream, subject);
+    const char *numbered = kiln_format(dump->arena, "%03d-%s.%s", dump->file_count++, name, extensions[stage->kind]);
+    KILN_TRY(kiln_stage_file(&file, path_of(dump, numbered), false, dump->diagnostics));
+    kiln_print_stage(file.stream, stage);
     return kiln_commit_file(&file, dump->diagnostics);
 }
 
-KilnResult kiln_dump(KilnDump *dump, const char *stage, const char *extension,
-                     void (*print)(FILE *stream, const void *subject), const void *subject)
+static KilnResult observe(void *context, const KilnStage *stage)
 {
-    return write_file(dump, kiln_format(dump->arena, "%03d-%s.%s", dump->file_count++, stage, extension), print,
-                      subject);
+    Dump *dump = context;
+    const char *name = kiln_format(dump->arena, "%s%s%s", stage->label, *stage->label ? "-" : "", stage->name);
+    if (stage->seconds > 0)
+        KILN_TRY(write_times(dump, "ae",
+                             kiln_format(dump->arena, "%10.3f ms  %s%s\n", stage->seconds * 1e3, name,
+                                         stage->changed ? "" : " (no change)")));
+    bool repeats_the_last = stage->kind <= KILN_STAGE_VIEWS && !stage->changed;
+    return extensions[stage->kind] && !repeats_the_last ? write_stage(dump, name, stage) : KILN_DONE;
 }
 
-void kiln_dump_time(KilnDump *dump, const char *stage, double seconds, bool changed)
+KilnResult kiln_dump_observer(KilnArena *arena, const char *folder, KilnObserver *observer,
+                              KilnDiagnostics *diagnostics)
 {
-    KILN_PUSH(dump->arena, &dump->times,
-              kiln_format(dump->arena, "%10.3f ms  %s%s\n", seconds * 1e3, stage, changed ? "" : " (no change)"));
-}
-
-static void print_times(FILE *stream, const void *subject)
-{
-    const KilnDump *dump = subject;
-    KILN_EACH(line, dump->times)
-        fputs(*line, stream);
-}
-
-KilnResult kiln_end_dump(KilnDump *dump)
-{
-    return write_file(dump, TIMES_FILE, print_times, dump);
+    Dump *dump = KILN_NEW(arena, Dump);
+    *dump = (Dump){folder, arena, diagnostics, 0};
+    *observer = (KilnObserver){.observe = observe, .context = dump, .sees = ~0U};
+    return clear_folder(dump);
 }

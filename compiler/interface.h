@@ -1,4 +1,4 @@
-/* The C interface of a compiled library: the functions that it exports, and the header that declares them. */
+/* The C interface of a compiled library: the names and parameters of the functions that it exports. */
 #ifndef KILN_COMPILER_INTERFACE_H
 #define KILN_COMPILER_INTERFACE_H
 
@@ -6,19 +6,27 @@
 #include "runtime/abi.h"
 
 typedef enum KilnExportRole {
-    KILN_EXPORT_DESCRIBE,
     KILN_EXPORT_TYPED_CALL,
     KILN_EXPORT_RESULT_SHAPE,
     KILN_EXPORT_WORKSPACE_BYTES,
     KILN_EXPORT_DESCRIPTOR_CALL,
-    KILN_EXPORT_COUNT
+    KILN_EXPORTS_PER_FUNCTION
 } KilnExportRole;
 
 /* Replaces whatever C does not allow in a name. */
 const char *kiln_identifier(KilnArena *arena, const char *name);
 
-void kiln_list_exports(KilnArena *arena, const KilnLibraryInfo *library, KilnExport exports[KILN_EXPORT_COUNT]);
-void kiln_write_header(FILE *stream, KilnArena *arena, const KilnLibraryInfo *library,
-                       const KilnExport exports[KILN_EXPORT_COUNT]);
+/* Whether the data decide one of its sizes. The typed entry then has a parameter for its shape. */
+bool kiln_is_bounded(const KilnTensorInfo *tensor);
+
+/* First NAME_describe, then those of each function in turn. */
+KilnResult kiln_list_exports(KilnArena *arena, const KilnLibraryInfo *library, KilnExports *exports,
+                             KilnDiagnostics *diagnostics);
+
+/* One for each KilnExportRole. */
+static inline const KilnExport *kiln_exports_of(KilnExports exports, int function)
+{
+    return &exports.items[1 + function * KILN_EXPORTS_PER_FUNCTION];
+}
 
 #endif

@@ -61,14 +61,16 @@ static KilnResult add_embedded(Linker *l, const char *name, const KilnEmbedded *
 static KilnResult add_own_objects(Linker *l)
 {
     const KilnLink *link = l->link;
-    for (int i = 0; i < link->parts->count; i++) {
-        LLVMMemoryBufferRef object = link->parts->code[i].forms[KILN_FORM_OBJECT];
-        KILN_TRY(
-            add_bytes(l, kiln_format(&l->arena, "code%d.o", i), LLVMGetBufferStart(object), LLVMGetBufferSize(object)));
+    for (int unit = 0; unit < link->unit_count; unit++) {
+        for (int part = 0; part < link->code[unit].count; part++) {
+            LLVMMemoryBufferRef object = link->code[unit].code[part].forms[KILN_FORM_OBJECT];
+            KILN_TRY(add_bytes(l, kiln_format(&l->arena, "code%d-%d.o", unit, part), LLVMGetBufferStart(object),
+                               LLVMGetBufferSize(object)));
+        }
     }
     KilnStagedFile data;
     KILN_TRY(begin_input(l, "data.o", &data));
-    kiln_write_data_object(data.stream, &l->arena, link->target, link->plan, link->description);
+    kiln_write_data_object(data.stream, &l->arena, link->target, link->weights, link->description);
     KILN_TRY(kiln_commit_file(&data, l->diagnostics));
     return add_embedded(l, "support.o", &kiln_support_object);
 }
@@ -118,11 +120,11 @@ static KilnResult add_shared_library_arguments(Linker *l)
     static const char *const flags[] = {"-shared", "-zdefs", "-znow", "--eh-frame-hdr", "--hash-style=gnu"};
     for (int i = 0; i < KILN_COUNT_OF(flags); i++)
         add(l, flags[i]);
-    if (strcmp(l->link->exports[0].name, KILN_DESCRIBE_SYMBOL) != 0)
-        add(l, kiln_format(&l->arena, "--defsym=" KILN_DESCRIBE_SYMBOL "=\"%s\"", l->link->exports[0].name));
+    if (strcmp(l->link->exports.items[0].name, KILN_DESCRIBE_SYMBOL) != 0)
+        add(l, kiln_format(&l->arena, "--defsym=" KILN_DESCRIBE_SYMBOL "=\"%s\"", l->link->exports.items[0].name));
     const char *script = "{ global: " KILN_DESCRIBE_SYMBOL ";";
-    for (int i = 0; i < l->link->export_count; i++)
-        script = kiln_format(&l->arena, "%s %s;", script, l->link->exports[i].name);
+    KILN_EACH(export, l->link->exports)
+        script = kiln_format(&l->arena, "%s %s;", script, export->name);
     script = kiln_format(&l->arena, "%s local: *; };", script);
     add(l, "--version-script");
     KILN_TRY(add_bytes(l, "exports", script, strlen(script)));
@@ -138,8 +140,8 @@ static void add_object_arguments(Linker *l)
 {
     add(l, "--relocatable");
     add(l, "--force-group-allocation");
-    for (int i = 0; i < l->link->export_count; i++)
-        add(l, kiln_format(&l->arena, "--undefined=%s", l->link->exports[i].name));
+    KILN_EACH(export, l->link->exports)
+        add(l, kiln_format(&l->arena, "--undefined=%s", export->name));
 }
 
 static KilnResult report_failure(Linker *l, const char *log_path)
@@ -188,9 +190,9 @@ static KilnResult deliver(Linker *l, const char *path, FILE *output)
     if (bytes == MAP_FAILED)
         return kiln_fail(l->diagnostics, NULL, "cannot read what the linker wrote: %s", strerror(error));
     if (link->kind != KILN_SHARED_LIBRARY)
-        kiln_localise_symbols(&l->arena, bytes, link->export_count, link->exports);
+        kiln_localise_symbols(&l->arena, bytes, link->exports);
     if (link->kind == KILN_STATIC_LIBRARY)
-        kiln_write_archive_header(output, size, link->export_count, link->exports);
+        kiln_write_archive_header(output, size, link->exports);
     fwrite(bytes, 1, size, output);
     munmap(bytes, size);
     return KILN_DONE;
@@ -215,6 +217,14 @@ static KilnResult link_in_folder(Linker *l, FILE *output)
         add_object_arguments(l);
     KILN_TRY(run_command(l));
     return deliver(l, linked, output);
+}
+
+KilnResult kiln_check_linking(const KilnCpuTarget *target, KilnDiagnostics *diagnostics)
+{
+    if (target->is_native)
+        return KILN_DONE;
+    return kiln_fail(diagnostics, NULL, "kiln cannot link a library for %s: --emit asm or llvm gives its code",
+                     target->triple);
 }
 
 KilnResult kiln_link(const KilnLink *link, FILE *output, KilnDiagnostics *diagnostics)

@@ -10,14 +10,16 @@ typedef enum KilnLibraryKind { KILN_SHARED_LIBRARY, KILN_STATIC_LIBRARY, KILN_OB
 typedef struct KilnLink {
     KilnLibraryKind kind;
     const KilnCpuTarget *target;
-    const KilnParts *parts;
-    const KilnMemoryPlan *plan;
+    int unit_count, file_count;
+    const KilnParts *code; /* For each unit. */
+    const KilnWeights *weights;
     const KilnFlatImage *description;
-    int export_count, file_count;
-    const KilnExport *exports; /* The first describes the library. */
+    KilnExports exports; /* The first describes the library. */
     const char *const *files;
 } KilnLink;
 
+/* Whether this kiln was built with the support code for the target. */
+KilnResult kiln_check_linking(const KilnCpuTarget *target, KilnDiagnostics *diagnostics);
 /* A failed write to `output` shows in its error flag. */
 KilnResult kiln_link(const KilnLink *link, FILE *output, KilnDiagnostics *diagnostics);
 

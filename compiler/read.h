@@ -2,10 +2,10 @@
 #ifndef KILN_COMPILER_READ_H
 #define KILN_COMPILER_READ_H
 
-#include "ir/graph.h"
+#include "compiler/entry_points.h"
 
 typedef struct KilnFixedShape {
-    const char *argument; /* `arg0`, or its name in the source. */
+    const char *argument; /* `arg0`, or its name in the source: see kiln_names_argument. */
     int rank;
     const int64_t *shape;
 } KilnFixedShape;
@@ -27,5 +27,10 @@ KilnResult kiln_read_graph_file(const char *path, const KilnReadOptions *options
                                 KilnDiagnostics *diagnostics);
 KilnResult kiln_read_graph(const char *name, const void *bytes, size_t size, const KilnReadOptions *options,
                            KilnModule *module, KilnDiagnostics *diagnostics);
+
+/* Fills the empty module of each function, whose names stand in for `entry`. The others' modules point into the
+ * first's. With several functions, a shape fixes each argument of its name whose sizes are open. */
+KilnResult kiln_read_functions(const char *path, const KilnReadOptions *options, KilnEntryPoints functions,
+                               KilnDiagnostics *diagnostics);
 
 #endif

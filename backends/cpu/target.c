@@ -65,7 +65,7 @@ static KilnResult find_processor(KilnArena *arena, const char *cpu, KilnCpuTarge
 {
     target->baseline = target->is_x86 ? "x86-64" : "generic";
     /* Only x86 libraries check the processor that they run on, so only they default to this one's extensions. */
-    bool wants_host = !cpu || strcmp(cpu, "native") == 0;
+    bool wants_host = strcmp(cpu, "native") == 0;
     if (wants_host && target->is_native && target->is_x86) {
         target->cpu = take_message(arena, LLVMGetHostCPUName());
         target->features = take_message(arena, LLVMGetHostCPUFeatures());
@@ -84,16 +84,50 @@ static KilnResult find_processor(KilnArena *arena, const char *cpu, KilnCpuTarge
                      cpu);
 }
 
-KilnResult kiln_find_cpu_target(KilnArena *arena, const char *triple, const char *cpu, KilnCpuTarget *target,
-                                KilnDiagnostics *diagnostics)
+static void read_features(KilnCpuTarget *target)
 {
-    *target = (KilnCpuTarget){0};
-    KILN_TRY(find_triple(arena, triple, target, diagnostics));
-    KILN_TRY(find_processor(arena, cpu, target, diagnostics));
     for (int i = 0; i < KILN_COUNT_OF(checked_features); i++)
         target->required_features |= (uint64_t)has_feature(target->features, checked_features[i]) << i;
     bool has_avx512 = has_feature(target->features, "avx512f");
     target->vector_bytes = has_avx512 ? 64 : has_feature(target->features, "avx") ? 32 : 16;
     target->vector_registers = has_avx512 || !target->is_x86 ? 32 : 16;
+}
+
+static bool is_better(const KilnCpuTarget *a, const KilnCpuTarget *b)
+{
+    if (a->vector_bytes != b->vector_bytes)
+        return a->vector_bytes > b->vector_bytes;
+    return __builtin_popcountll(a->required_features) > __builtin_popcountll(b->required_features);
+}
+
+static KilnResult insert_target(KilnArena *arena, KilnCpuTargets *targets, KilnCpuTarget target,
+                                KilnDiagnostics *diagnostics)
+{
+    KILN_EACH(other, *targets)
+        if (other->required_features == target.required_features)
+            return kiln_fail(diagnostics, NULL,
+                             "a library cannot choose between %s and %s, which need the same instructions: give one",
+                             other->cpu, target.cpu);
+    KILN_PUSH(arena, targets, target);
+    for (KilnCpuTarget *at = &targets->items[targets->count - 1]; at > targets->items && is_better(at, at - 1); at--) {
+        at[0] = at[-1];
+        at[-1] = target;
+    }
+    return KILN_DONE;
+}
+
+KilnResult kiln_find_cpu_targets(KilnArena *arena, const char *triple, const char *cpus, KilnCpuTargets *targets,
+                                 KilnDiagnostics *diagnostics)
+{
+    KilnCpuTarget system = {0};
+    KILN_TRY(find_triple(arena, triple, &system, diagnostics));
+    *targets = (KilnCpuTargets){0};
+    char *rest = kiln_format(arena, "%s", cpus ? cpus : "native");
+    for (const char *cpu; (cpu = strsep(&rest, ","));) {
+        KilnCpuTarget target = system;
+        KILN_TRY(find_processor(arena, cpu, &target, diagnostics));
+        read_features(&target);
+        KILN_TRY(insert_target(arena, targets, target, diagnostics));
+    }
     return KILN_DONE;
 }

@@ -17,8 +17,11 @@ typedef struct KilnCpuTarget {
     bool is_x86, is_native;     /* The latter where the triple is that of kiln itself. */
 } KilnCpuTarget;
 
-/* NULL names stand for the machine that kiln runs on. */
-KilnResult kiln_find_cpu_target(KilnArena *arena, const char *triple, const char *cpu, KilnCpuTarget *target,
-                                KilnDiagnostics *diagnostics);
+typedef KILN_LIST(KilnCpuTarget) KilnCpuTargets;
+
+/* `cpus` lists names with commas, and the targets come with the best first. NULL names stand for the machine that kiln
+ * runs on. */
+KilnResult kiln_find_cpu_targets(KilnArena *arena, const char *triple, const char *cpus, KilnCpuTargets *targets,
+                                 KilnDiagnostics *diagnostics);
 
 #endif

@@ -82,19 +82,19 @@ static void write_section(Writer *w, int index, const void *bytes)
     write_at(w, w->sections[index].sh_offset, bytes, w->sections[index].sh_size);
 }
 
-void kiln_write_data_object(FILE *stream, KilnArena *arena, const KilnCpuTarget *target, const KilnMemoryPlan *plan,
+void kiln_write_data_object(FILE *stream, KilnArena *arena, const KilnCpuTarget *target, const KilnWeights *weights,
                             const KilnFlatImage *description)
 {
     Writer w = {.stream = stream, .arena = arena};
     KILN_PUSH(arena, &w.symbols, (Elf64_Sym){.st_name = add_name(&w, "")});
     add_symbol(&w, KILN_DESCRIPTION_SYMBOL, DESCRIPTION, description->size);
-    add_symbol(&w, KILN_WEIGHTS_SYMBOL, WEIGHTS, (uint64_t)plan->weight_bytes);
+    add_symbol(&w, KILN_WEIGHTS_SYMBOL, WEIGHTS, (uint64_t)weights->bytes);
     KILN_EACH(pointer, description->pointers) {
         uint32_t symbol = pointer->symbol ? add_symbol(&w, pointer->symbol, SHN_UNDEF, 0) : DESCRIPTION_SYMBOL;
         uint64_t info = ELF64_R_INFO(symbol, target->is_x86 ? R_X86_64_64 : R_AARCH64_ABS64);
         KILN_PUSH(arena, &w.relocations, (Elf64_Rela){pointer->offset, info, (int64_t)pointer->addend});
     }
-    place_sections(&w, (uint64_t)plan->weight_bytes, description->size);
+    place_sections(&w, (uint64_t)weights->bytes, description->size);
 
     Elf64_Ehdr header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
                          .e_type = ET_REL,
@@ -107,7 +107,7 @@ void kiln_write_data_object(FILE *stream, KilnArena *arena, const KilnCpuTarget 
                          .e_shstrndx = NAMES};
     write_at(&w, 0, &header, sizeof header);
     write_at(&w, header.e_shoff, w.sections, sizeof w.sections);
-    KILN_EACH(weight, plan->weights)
+    KILN_EACH(weight, weights->placed)
         write_at(&w, w.sections[WEIGHTS].sh_offset + (uint64_t)weight->offset, weight->data, (uint64_t)weight->bytes);
     write_section(&w, DESCRIPTION, description->bytes);
     write_section(&w, RELOCATIONS, w.relocations.items);
@@ -116,18 +116,18 @@ void kiln_write_data_object(FILE *stream, KilnArena *arena, const KilnCpuTarget 
     write_section(&w, STACK_NOTE, "");
 }
 
-static bool stays_global(const Elf64_Sym *symbol, const char *names, int count, const KilnExport *exports)
+static bool stays_global(const Elf64_Sym *symbol, const char *names, KilnExports exports)
 {
-    for (int i = 0; i < count; i++)
-        if (strcmp(names + symbol->st_name, exports[i].name) == 0)
+    KILN_EACH(export, exports)
+        if (strcmp(names + symbol->st_name, export->name) == 0)
             return true;
     return ELF64_ST_BIND(symbol->st_info) != STB_LOCAL &&
            (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_COMMON);
 }
 
 /* Local symbols must stand first. Returns the new number of each symbol. */
-static uint32_t *localise_table(KilnArena *arena, char *object, Elf64_Shdr *table, const char *names, int count,
-                                const KilnExport *exports)
+static uint32_t *localise_table(KilnArena *arena, char *object, Elf64_Shdr *table, const char *names,
+                                KilnExports exports)
 {
     Elf64_Sym *symbols = (void *)(object + table->sh_offset);
     size_t symbol_count = table->sh_size / sizeof *symbols;
@@ -136,7 +136,7 @@ static uint32_t *localise_table(KilnArena *arena, char *object, Elf64_Shdr *tabl
     for (int global = 0; global <= 1; global++) {
         table->sh_info = next;
         for (size_t i = 0; i < symbol_count; i++) {
-            if (stays_global(&old[i], names, count, exports) != global)
+            if (stays_global(&old[i], names, exports) != global)
                 continue;
             numbers[i] = next;
             symbols[next] = old[i];
@@ -148,15 +148,14 @@ static uint32_t *localise_table(KilnArena *arena, char *object, Elf64_Shdr *tabl
     return numbers;
 }
 
-void kiln_localise_symbols(KilnArena *arena, void *object, int count, const KilnExport *exports)
+void kiln_localise_symbols(KilnArena *arena, void *object, KilnExports exports)
 {
     char *bytes = object;
     const Elf64_Ehdr *header = object;
     Elf64_Shdr *sections = (void *)(bytes + header->e_shoff), *table = sections;
     while (table->sh_type != SHT_SYMTAB)
         table++;
-    const uint32_t *numbers =
-        localise_table(arena, bytes, table, bytes + sections[table->sh_link].sh_offset, count, exports);
+    const uint32_t *numbers = localise_table(arena, bytes, table, bytes + sections[table->sh_link].sh_offset, exports);
     for (const Elf64_Shdr *section = sections; section < sections + header->e_shnum; section++) {
         if (section->sh_type != SHT_RELA)
             continue;
@@ -178,19 +177,19 @@ static void write_big_endian(FILE *stream, size_t value)
     fwrite(&word, sizeof word, 1, stream);
 }
 
-void kiln_write_archive_header(FILE *stream, size_t size, int count, const KilnExport *exports)
+void kiln_write_archive_header(FILE *stream, size_t size, KilnExports exports)
 {
     size_t index_size = sizeof(uint32_t);
-    for (int i = 0; i < count; i++)
-        index_size += sizeof(uint32_t) + strlen(exports[i].name) + 1;
+    KILN_EACH(export, exports)
+        index_size += sizeof(uint32_t) + strlen(export->name) + 1;
     size_t padding = index_size % 2;
     fputs(ARMAG, stream);
     write_member_header(stream, "/", index_size + padding);
-    write_big_endian(stream, (size_t)count);
-    for (int i = 0; i < count; i++)
+    write_big_endian(stream, (size_t)exports.count);
+    for (int i = 0; i < exports.count; i++)
         write_big_endian(stream, SARMAG + sizeof(struct ar_hdr) + index_size + padding);
-    for (int i = 0; i < count; i++)
-        fwrite(exports[i].name, 1, strlen(exports[i].name) + 1, stream);
+    KILN_EACH(export, exports)
+        fwrite(export->name, 1, strlen(export->name) + 1, stream);
     fwrite("", 1, padding, stream);
     write_member_header(stream, "library.o/", size);
 }

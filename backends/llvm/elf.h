@@ -4,16 +4,16 @@
 
 #include "backends/llvm/exports.h"
 #include "backends/llvm/image.h"
-#include "passes/kernel/kernels.h"
+#include "passes/kernel/weights.h"
 
 /* Defines the weights and the description. Through LLVM, large weights would take many times as long. */
-void kiln_write_data_object(FILE *stream, KilnArena *arena, const KilnCpuTarget *target, const KilnMemoryPlan *plan,
+void kiln_write_data_object(FILE *stream, KilnArena *arena, const KilnCpuTarget *target, const KilnWeights *weights,
                             const KilnFlatImage *description);
 
 /* Makes every definition of lld's relocatable object local but the exports, so that several link into one program. */
-void kiln_localise_symbols(KilnArena *arena, void *object, int count, const KilnExport *exports);
+void kiln_localise_symbols(KilnArena *arena, void *object, KilnExports exports);
 
 /* What comes before the only member of a static library, which is `size` bytes long and defines the exports. */
-void kiln_write_archive_header(FILE *stream, size_t size, int count, const KilnExport *exports);
+void kiln_write_archive_header(FILE *stream, size_t size, KilnExports exports);
 
 #endif

@@ -25,7 +25,7 @@ static void define(LLVMModuleRef module, const KilnExport *export, LLVMValueRef 
 {
     LLVMContextRef context = LLVMGetModuleContext(module);
     LLVMValueRef function = declare(module, export->name, export->types[0], export->types + 1);
-    LLVMValueRef glue = declare(module, export->glue, export->types[0], "pp");
+    LLVMValueRef glue = declare(module, export->glue, export->types[0], "pip");
     LLVMSetVisibility(glue, LLVMHiddenVisibility);
     kiln_set_processor(function, baseline, ""); /* It runs before the processor is checked. */
 
@@ -39,14 +39,15 @@ static void define(LLVMModuleRef module, const KilnExport *export, LLVMValueRef 
         LLVMValueRef index = LLVMConstInt(word, i, false);
         LLVMBuildStore(b, LLVMGetParam(function, i), LLVMBuildInBoundsGEP2(b, word, words, &index, 1, ""));
     }
-    LLVMValueRef operands[] = {description, words};
-    LLVMBuildRet(b, LLVMBuildCall2(b, LLVMGlobalGetValueType(glue), glue, operands, 2, ""));
+    LLVMValueRef operands[] = {description, LLVMConstInt(type_of(context, 'i'), export->function, false), words};
+    LLVMBuildRet(b, LLVMBuildCall2(b, LLVMGlobalGetValueType(glue), glue, operands, 3, ""));
     LLVMDisposeBuilder(b);
 }
 
-static void hide_definitions(LLVMModuleRef module)
+void kiln_hide_definitions(LLVMModuleRef module, const char *symbol)
 {
     LLVMValueRef program = LLVMGetNamedFunction(module, KILN_PROGRAM_SYMBOL);
+    LLVMSetValueName2(program, symbol, strlen(symbol));
     KILN_FOR_EACH_FUNCTION(function, module) {
         kiln_add_attribute(function, "nounwind");
         if (function == program)
@@ -62,18 +63,18 @@ static void hide_definitions(LLVMModuleRef module)
     }
 }
 
-KilnResult kiln_add_exports(LLVMModuleRef module, int count, const KilnExport *exports, const KilnCpuTarget *target,
+KilnResult kiln_add_exports(LLVMModuleRef module, KilnExports exports, int function, const KilnCpuTarget *target,
                             KilnDiagnostics *diagnostics)
 {
-    hide_definitions(module);
     LLVMTypeRef byte = LLVMInt8TypeInContext(LLVMGetModuleContext(module));
     LLVMValueRef description = LLVMAddGlobal(module, byte, KILN_DESCRIPTION_SYMBOL);
     LLVMSetVisibility(description, LLVMHiddenVisibility);
-    for (int i = 0; i < count; i++) {
-        if (LLVMGetNamedFunction(module, exports[i].name) || LLVMGetNamedGlobal(module, exports[i].name))
+    KILN_EACH(export, exports) {
+        if (LLVMGetNamedFunction(module, export->name) || LLVMGetNamedGlobal(module, export->name))
             return kiln_fail(diagnostics, NULL,
-                             "the library cannot export %s, a name that it uses: give another --name", exports[i].name);
-        define(module, &exports[i], description, target->baseline);
+                             "the library cannot export %s, a name that it uses: give another --name", export->name);
+        if (export->function == function)
+            define(module, export, description, target->baseline);
     }
     return KILN_DONE;
 }

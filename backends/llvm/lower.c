@@ -2,6 +2,7 @@
 
 #include <mlir-c/Conversion.h>
 #include <mlir-c/Diagnostics.h>
+#include <mlir-c/Dialect/LLVM.h>
 #include <mlir-c/Pass.h>
 #include <mlir-c/RegisterEverything.h>
 #include <mlir-c/Target/LLVMIR.h>
@@ -54,7 +55,7 @@ void kiln_print_mlir(FILE *stream, MlirModule code)
     mlirOperationPrint(mlirModuleGetOperation(code), write_text, stream);
 }
 
-KilnResult kiln_lower_mlir(MlirModule code, LLVMContextRef context, LLVMModuleRef *module)
+KilnResult kiln_lower_mlir(MlirModule code, bool with_lines, LLVMContextRef context, LLVMModuleRef *module)
 {
     MlirOperation top = mlirModuleGetOperation(code);
     if (!mlirOperationVerify(top))
@@ -65,6 +66,8 @@ KilnResult kiln_lower_mlir(MlirModule code, LLVMContextRef context, LLVMModuleRe
     mlirPassManagerAddOwnedPass(passes, mlirCreateConversionSCFToControlFlowPass());
     mlirPassManagerAddOwnedPass(passes, mlirCreateConversionConvertToLLVMPass());
     mlirPassManagerAddOwnedPass(passes, mlirCreateConversionReconcileUnrealizedCastsPass());
+    if (with_lines)
+        mlirPassManagerAddOwnedPass(passes, mlirCreateLLVMDIScopeForLLVMFuncOpPass());
     bool lowered = mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(passes, top));
     mlirPassManagerDestroy(passes);
     *module = lowered ? mlirTranslateModuleToLLVMIR(top, context) : NULL;

@@ -59,14 +59,14 @@ static bool is_internal(LLVMValueRef value)
 }
 
 /* What stays internal, constants and functions to inline, is copied into each part that uses it. */
-static void share_functions(LLVMModuleRef module)
+static void share_functions(LLVMModuleRef module, const char *prefix)
 {
     KILN_FOR_EACH_FUNCTION(function, module) {
         if (!is_internal(function) || kiln_has_attribute(function, "alwaysinline"))
             continue;
         char name[256]; /* With a dot, so that no C function has the same. */
         size_t length;
-        snprintf(name, sizeof name, "kiln.%s", LLVMGetValueName2(function, &length));
+        snprintf(name, sizeof name, "%s.%s", prefix, LLVMGetValueName2(function, &length));
         LLVMSetValueName(function, name);
         LLVMSetLinkage(function, LLVMExternalLinkage);
         LLVMSetVisibility(function, LLVMHiddenVisibility);
@@ -107,7 +107,6 @@ static void *compile_remaining(void *context)
 
 static void compile_on_all_cores(LLVMModuleRef module, Split *split)
 {
-    share_functions(module);
     split->bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
     pthread_t threads[KILN_MAX_PARTS];
     int64_t cores = kiln_usable_cores();
@@ -121,8 +120,8 @@ static void compile_on_all_cores(LLVMModuleRef module, Split *split)
     LLVMDisposeMemoryBuffer(split->bitcode);
 }
 
-KilnResult kiln_compile_parts(LLVMModuleRef module, const KilnCpuTarget *target, unsigned forms, KilnParts *parts,
-                              KilnDiagnostics *diagnostics)
+KilnResult kiln_compile_parts(LLVMModuleRef module, const KilnCpuTarget *target, const char *prefix, unsigned forms,
+                              KilnParts *parts, KilnDiagnostics *diagnostics)
 {
     Split split = {.target = target, .forms = forms, .parts = parts};
     *parts = (KilnParts){0};
@@ -130,10 +129,12 @@ KilnResult kiln_compile_parts(LLVMModuleRef module, const KilnCpuTarget *target,
     kiln_merge_equal_functions(module, &parts->code[0]);
     kiln_limit_inlining(module);
     parts->count = forms & 1U << KILN_FORM_OBJECT ? cut(module, split.first_function) : 1;
-    if (parts->count > 1)
+    if (parts->count > 1) {
+        share_functions(module, prefix);
         compile_on_all_cores(module, &split);
-    else
+    } else {
         kiln_generate_machine_code(module, target, forms, &parts->code[0]);
+    }
     for (int i = 0; i < parts->count; i++)
         if (parts->code[i].error[0])
             return kiln_fail(diagnostics, NULL, "internal: LLVM refused the generated code: %s", parts->code[i].error);

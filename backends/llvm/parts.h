@@ -11,9 +11,10 @@ typedef struct KilnParts {
     KilnMachineCode code[KILN_MAX_PARTS];
 } KilnParts;
 
-/* Internal symbols that parts share become hidden ones. Without an object among the `forms` there is one part. */
-KilnResult kiln_compile_parts(LLVMModuleRef module, const KilnCpuTarget *target, unsigned forms, KilnParts *parts,
-                              KilnDiagnostics *diagnostics);
+/* Internal symbols that parts share become hidden ones, named `PREFIX.NAME`. Without an object among the `forms` there
+ * is one part. */
+KilnResult kiln_compile_parts(LLVMModuleRef module, const KilnCpuTarget *target, const char *prefix, unsigned forms,
+                              KilnParts *parts, KilnDiagnostics *diagnostics);
 /* Needed after a failure too. */
 void kiln_release_parts(KilnParts *parts);
 

@@ -54,12 +54,14 @@ static uint64_t detect_features(void)
 
 const char *kiln_missing_feature(uint64_t wanted)
 {
-    /* CPUID takes microseconds in a virtual machine, so only a first or failing call asks. */
+    /* CPUID takes microseconds in a virtual machine, so only a first call asks. */
     static _Atomic uint64_t known;
-    if (!(wanted & ~atomic_load_explicit(&known, memory_order_relaxed)))
-        return NULL;
-    uint64_t present = detect_features(), missing = wanted & ~present;
-    atomic_store_explicit(&known, present, memory_order_relaxed);
+    uint64_t present = atomic_load_explicit(&known, memory_order_relaxed);
+    if (!present) {
+        present = detect_features() | UINT64_C(1) << 63;
+        atomic_store_explicit(&known, present, memory_order_relaxed);
+    }
+    uint64_t missing = wanted & ~present;
     return missing ? features[__builtin_ctzll(missing)].name : NULL;
 }
 

@@ -32,24 +32,43 @@ static KilnResult find_entry(const Importer *im, const SyntaxFunction **entry)
                      others);
 }
 
-static int find_argument(Importer *im, const char *const *names, int count, const char *wanted)
+static int find_argument(Importer *im, const SyntaxFunction *entry, int count, const char *wanted)
 {
+    const char *const *names = import_argument_names(im, entry);
     for (int i = 0; i < count; i++)
-        if ((names[i] && strcmp(names[i], wanted) == 0) || strcmp(kiln_format(im->arena, "arg%d", i), wanted) == 0)
+        if (kiln_names_argument(wanted, entry->name, i, names[i]))
             return i;
     return KILN_NONE;
 }
 
+/* A shape passes over an argument whose sizes are all settled otherwise. */
+static bool is_meant_for(const SyntaxType *declared, const KilnFixedShape *fixed)
+{
+    bool is_equal = fixed->rank == declared->rank;
+    for (int axis = 0; axis < declared->rank; axis++) {
+        if (declared->sizes[axis] == SYNTAX_DYNAMIC)
+            return true;
+        is_equal = is_equal && declared->sizes[axis] == fixed->shape[axis];
+    }
+    return is_equal;
+}
+
 static KilnResult fix_shape(Importer *im, const SyntaxFunction *entry, Arguments *arguments,
-                            const KilnFixedShape *fixed)
+                            const KilnFixedShape *fixed, bool *used)
 {
     const KilnLocation *file = &(KilnLocation){.source = im->program->source};
-    int index = find_argument(im, import_argument_names(im, entry), arguments->declared.count, fixed->argument);
+    int index = find_argument(im, entry, arguments->declared.count, fixed->argument);
+    if (used && (index == KILN_NONE || !is_meant_for(arguments->declared.items[index], fixed)))
+        return KILN_DONE;
     if (index == KILN_NONE)
         return kiln_fail(im->diagnostics, file, "--shape names '%s', which is none of the %d arguments of @%s",
                          fixed->argument, arguments->declared.count, entry->name);
     const SyntaxType *declared = arguments->declared.items[index];
     const char *type = syntax_type_text(im->arena, declared);
+    if (used) {
+        *used = true;
+        type = kiln_format(im->arena, "%s in @%s; --shape FUNCTION:ARG=... fixes one function's", type, entry->name);
+    }
     if (fixed->rank != declared->rank)
         return kiln_fail(im->diagnostics, file, "--shape gives %s %d axes, but it is %s", fixed->argument, fixed->rank,
                          type);
@@ -63,7 +82,7 @@ static KilnResult fix_shape(Importer *im, const SyntaxFunction *entry, Arguments
     return KILN_DONE;
 }
 
-static KilnResult read_arguments(Importer *im, const SyntaxFunction *entry, Arguments *arguments)
+static KilnResult read_arguments(Importer *im, const SyntaxFunction *entry, bool *shapes_used, Arguments *arguments)
 {
     SyntaxTypes declared = import_flat_types(im->arena, entry->body.parameters);
     *arguments = (Arguments){declared,
@@ -72,7 +91,7 @@ static KilnResult read_arguments(Importer *im, const SyntaxFunction *entry, Argu
     for (int i = 0; i < declared.count; i++)
         arguments->shapes[i] = KILN_ARRAY(im->arena, KilnExpr, declared.items[i]->rank);
     for (int i = 0; i < im->options->shape_count; i++)
-        KILN_TRY(fix_shape(im, entry, arguments, &im->options->shapes[i]));
+        KILN_TRY(fix_shape(im, entry, arguments, &im->options->shapes[i], shapes_used ? &shapes_used[i] : NULL));
     for (int i = 0; i < declared.count; i++) {
         for (int axis = 0; axis < declared.items[i]->rank; axis++) {
             int64_t size = declared.items[i]->sizes[axis];
@@ -133,8 +152,8 @@ static void note_hoisted_constants(const Importer *im, const SyntaxFunction *ent
                   count, count == 1 ? "s" : "");
 }
 
-KilnResult import_program(const SyntaxProgram *program, const KilnReadOptions *options, KilnArena *scratch,
-                          KilnModule *module, KilnDiagnostics *diagnostics)
+KilnResult import_program(const SyntaxProgram *program, const KilnReadOptions *options, bool *shapes_used,
+                          KilnArena *scratch, KilnModule *module, KilnDiagnostics *diagnostics)
 {
     Importer im = {.program = program,
                    .options = options,
@@ -148,7 +167,7 @@ KilnResult import_program(const SyntaxProgram *program, const KilnReadOptions *o
     Arguments arguments;
     KILN_TRY(find_entry(&im, &entry));
     KILN_TRY(import_survey(&im, entry));
-    KILN_TRY(read_arguments(&im, entry, &arguments));
+    KILN_TRY(read_arguments(&im, entry, shapes_used, &arguments));
     if (arguments.symbols.axes.count)
         settle_symbols(&im, entry, &arguments);
     KILN_TRY(import_entry(&im, entry, argument_types(&im, &arguments)));

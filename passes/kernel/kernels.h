@@ -16,7 +16,7 @@ typedef struct KilnMemoryPlan {
     KilnExpr workspace_bytes; /* Both are multiples of 64. */
     KilnExpr worker_bytes;
     bool uses_threads;
-    KILN_LIST(KilnWeight) weights; /* By rising offset. */
+    KILN_LIST(KilnWeight) weights; /* Those of the library's that this program reads. */
     int64_t weight_bytes;
 } KilnMemoryPlan;
 

@@ -5,6 +5,7 @@
 #include "passes/kernel/stages.h"
 #include "passes/kernel/survey.h"
 #include "passes/kernel/tuning.h"
+#include "passes/kernel/weights.h"
 
 enum { ALIGNMENT = 64, PAGE_BYTES = 4096 };
 
@@ -169,7 +170,8 @@ static KilnExpr close_pool(const Planner *planner, const Pool *pool)
 
 static void place_weight(KilnProgram *program, KilnFlatBuffer *buffer)
 {
-    KilnWeight weight = {buffer->data, program->plan.weight_bytes, kiln_buffer_bytes(buffer)->constant};
+    int64_t bytes = kiln_buffer_bytes(buffer)->constant;
+    KilnWeight weight = {buffer->data, kiln_place_weight(program->weights, buffer->data, bytes), bytes};
     buffer->offset = kiln_expr(program->exprs, weight.offset);
     KILN_PUSH(program->arena, &program->plan.weights, weight);
     program->plan.weight_bytes += (weight.bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;

@@ -67,10 +67,10 @@ static void only_kilns_libraries_open(void **state)
 static void a_library_describes_itself(void **state)
 {
     Fixture *f = *state;
-    const KilnFunctionInfo *function = load(f, affine, (KilnCompileOptions){.name = "my-model", .entry = "step"});
+    const KilnFunctionInfo *function = load(f, affine, (KilnCompileOptions){.name = "my-model"});
     assert_string_equal(kiln_library_info(f->libraries[0])->name, "my_model");
-    assert_ptr_equal(kiln_library_function(f->libraries[0], "step"), function);
-    assert_null(kiln_library_function(f->libraries[0], "main"));
+    assert_ptr_equal(kiln_library_function(f->libraries[0], "main"), function);
+    assert_null(kiln_library_function(f->libraries[0], "step"));
     assert_int_equal(function->size_count, 2);
     assert_string_equal(function->size_names[1], "m");
     assert_int_equal(kiln_find_argument(function, "x"), 0);

@@ -152,8 +152,6 @@ static void wrong_options_are_refused(void **state)
                    "--strided expected");
     expect_refusal(f, weighted, (KilnCompileOptions){.output = "m.so", .link_count = 1, .link_files = nothing},
                    "cannot link nothing");
-    expect_refusal(f, weighted, (KilnCompileOptions){.output = "m.so", .name = "kiln", .entry = "program"},
-                   "give another --name");
     expect_files(f, "");
 }
 

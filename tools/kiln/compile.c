@@ -9,8 +9,7 @@ static KilnResult check(const Options *options, KilnDiagnostics *diagnostics)
 {
     if (!options->output)
         return kiln_fail(diagnostics, NULL, "expected -o OUTPUT, as in -o libmodel.so");
-    KilnCompileOptions compiling = compile_options(options);
-    return kiln_check_compile_options(&compiling, diagnostics);
+    return check_compiling(options, diagnostics);
 }
 
 /* In Make's syntax, which Ninja reads too. */
@@ -37,24 +36,21 @@ static KilnResult stage_depfile(KilnStagedFile *file, const Options *options, Ki
     return kiln_finish_file(file, diagnostics);
 }
 
-static KilnResult write_outputs(const Options *options, KilnModule *module, KilnStagedFile *depfile,
+static KilnResult write_outputs(const Options *options, KilnStagedFile *depfile, KilnArena *arena,
                                 KilnDiagnostics *diagnostics)
 {
-    KILN_TRY(read_graph(options, module, diagnostics));
     if (options->depfile)
         KILN_TRY(stage_depfile(depfile, options, diagnostics));
     KilnCompileOptions compiling = compile_options(options);
-    KILN_TRY(kiln_compile(module, &compiling, diagnostics));
+    KILN_TRY(compile_graph(options, &compiling, arena, diagnostics));
     return options->depfile ? kiln_commit_file(depfile, diagnostics) : KILN_DONE;
 }
 
 static KilnResult compile(const Options *options, KilnArena *arena, KilnDiagnostics *diagnostics)
 {
-    KilnModule *module = kiln_module_create();
     KilnStagedFile *depfile = KILN_NEW(arena, KilnStagedFile);
-    KilnResult result = write_outputs(options, module, depfile, diagnostics);
+    KilnResult result = write_outputs(options, depfile, arena, diagnostics);
     kiln_discard_file(depfile);
-    kiln_module_destroy(module);
     return result;
 }
 

@@ -8,7 +8,7 @@
 #include "compiler/interpret.h"
 #include "tools/kiln/graph.h"
 
-static bool is_library(const char *path)
+bool is_library(const char *path)
 {
     if (has_suffix(path, ".so"))
         return true;
@@ -27,23 +27,34 @@ KilnResult check_program(const Options *options, KilnDiagnostics *diagnostics)
 {
     if (is_library(options->file) && options->interpret)
         return kiln_fail(diagnostics, NULL, "--interpret expects a graph, but %s is a library", options->file);
-    if (!options->cpu && !options->disabled_passes.count)
-        return KILN_DONE;
-    KilnCompileOptions compiling = compile_options(options);
-    compiling.output = NULL;
-    return kiln_check_compile_options(&compiling, diagnostics);
+    Options unwritten = *options;
+    unwritten.output = NULL;
+    return check_compiling(&unwritten, diagnostics);
 }
 
-static KilnResult load(Program *program, const char *path, const char *entry, KilnDiagnostics *diagnostics)
+/* Without an --entry it is `main`, or the only one. */
+static KilnResult choose_function(Program *program, const char *path, const char *entry, KilnArena *arena,
+                                  KilnDiagnostics *diagnostics)
+{
+    const KilnLibraryInfo *library = kiln_library_info(program->library);
+    program->function = kiln_library_function(program->library, entry || library->function_count == 1 ? entry : "main");
+    if (program->function)
+        return KILN_DONE;
+    const char *names = library->functions[0]->name;
+    for (int i = 1; i < library->function_count; i++)
+        names = kiln_format(arena, "%s, %s", names, library->functions[i]->name);
+    return kiln_fail(diagnostics, NULL, "%s has no function called '%s'; choose one with --entry: %s", path,
+                     entry ? entry : "main", names);
+}
+
+static KilnResult load(Program *program, const char *path, const char *entry, KilnArena *arena,
+                       KilnDiagnostics *diagnostics)
 {
     char message[1024] = "";
     KilnCallOptions options = {.struct_size = sizeof options, .message = message, .message_size = sizeof message};
     if (kiln_library_open(path, &program->library, &options) != KILN_OK)
         return kiln_fail(diagnostics, NULL, "%s", message);
-    program->function = kiln_library_function(program->library, entry);
-    if (!program->function)
-        return kiln_fail(diagnostics, NULL, "%s has no function called '%s'", path, entry);
-    return KILN_DONE;
+    return choose_function(program, path, entry, arena, diagnostics);
 }
 
 static KilnResult compile_and_load(Program *program, const Options *options, KilnArena *arena,
@@ -54,9 +65,11 @@ static KilnResult compile_and_load(Program *program, const Options *options, Kil
     KilnCompileOptions compiling = compile_options(options);
     compiling.output = kiln_format(arena, "%s/libgraph.so", folder.path);
     compiling.explanation = program->explanation;
-    KilnResult result = kiln_compile(program->module, &compiling, diagnostics);
+    compiling.observer = program->observer;
+    KilnEntryPoint function = {options->entry, program->module};
+    KilnResult result = kiln_compile_library((KilnEntryPoints){&function, 1, 1}, &compiling, diagnostics);
     if (result == KILN_DONE)
-        result = load(program, compiling.output, NULL, diagnostics);
+        result = load(program, compiling.output, NULL, arena, diagnostics);
     kiln_remove_temporary_folder(&folder);
     return result;
 }
@@ -65,7 +78,7 @@ KilnResult open_program(Program *program, const Options *options, KilnArena *are
 {
     if (is_library(options->file)) {
         note_unused_options(options, FOR_GRAPHS, "on a library that is compiled already", diagnostics);
-        return load(program, options->file, options->entry, diagnostics);
+        return load(program, options->file, options->entry, arena, diagnostics);
     }
     program->module = kiln_module_create();
     KILN_TRY(read_graph(options, program->module, diagnostics));

@@ -7,13 +7,15 @@
 #include "tools/kiln/options.h"
 
 typedef struct Program {
-    FILE *explanation; /* The caller may set this, to hear what the compiler did. */
+    FILE *explanation;                   /* The caller may set this, to hear what the compiler did. */
+    const struct KilnObserver *observer; /* And this, to watch it. */
     const KilnFunctionInfo *function;
     KilnLibrary *library; /* NULL where the graph is interpreted. */
     KilnModule *module;   /* NULL where the file is a library. */
     KilnLibraries linked;
 } Program;
 
+bool is_library(const char *path);
 /* A subcommand's `check`. */
 KilnResult check_program(const Options *options, KilnDiagnostics *diagnostics);
 /* The program must not move afterwards, and must be closed whatever the outcome. */

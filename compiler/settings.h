@@ -1,0 +1,22 @@
+/* What a compilation's options come to, once they are checked and their defaults are filled in. */
+#ifndef KILN_COMPILER_SETTINGS_H
+#define KILN_COMPILER_SETTINGS_H
+
+#include "compiler/compile.h"
+#include "compiler/link.h"
+
+#define KILN_VIEWS_STAGE "views"
+
+typedef struct KilnSettings {
+    const char *name;   /* The prefix of the library's symbols. */
+    const char *header; /* Its path, or NULL where no library is written. */
+    KilnLibraryKind kind;
+    KilnCpuTargets targets;
+    bool finds_views;
+} KilnSettings;
+
+/* Touches no file. */
+KilnResult kiln_settle_options(KilnArena *arena, const KilnCompileOptions *options, int function_count,
+                               KilnSettings *settings, KilnDiagnostics *diagnostics);
+
+#endif
