@@ -44,7 +44,6 @@ class Usage(CommandTest):
             "compile graph.mlir -o a.so -o b.so": "given twice",
             "compile graph.mlir -o a.so --emit pdf": "ir, mlir, llvm, asm, ptx, dot or html",
             "compile graph.mlir -o a.so --target tpu": "expects cpu",
-            "compile graph.mlir -o a.so --cpu x86-64-v2,,x86-64-v3": "expects NAME",
             "compile graph.mlir -o a.so --shape 2x3": "arg0=32x20x64",
             "compile graph.mlir -o a.so --shape arg0=2x": "arg0=32x20x64",
             "compile graph.mlir -o a.so --shape arg0=-2x3": "arg0=32x20x64",

@@ -114,11 +114,6 @@ static KilnResult read_target(Parser *parser, const char *value)
     return is_cuda || strcmp(value, "cpu") == 0 ? KILN_DONE : expected(parser, "cpu or cuda", value);
 }
 
-static KilnResult read_cpus(Parser *parser, const char *value)
-{
-    return *value ? read_list(parser, value) : expected(parser, parser->option->value, value);
-}
-
 static KilnResult read_shape(Parser *parser, const char *value)
 {
     static const char wanted[] = "an argument and its sizes, as in arg0=32x20x64";
@@ -205,14 +200,14 @@ static const Option table[] = {
     {FOR_CALLING | FOR_OPT, "--entry", NULL, "FUNCTION", read_word, FIELD(entries),
      .help = "default: main, or an HLO module's ENTRY"},
     {FOR_READING, "--shape", NULL, "ARG=32x20x64", read_shape, .repeats = true,
-     .help = "fix an argument's symbolic sizes"},
+     .help = "fix an argument's symbolic sizes; ARG may be FUNCTION:ARG"},
     {FOR_READING, "--custom-call", NULL, "TARGET[=SYMBOL]", read_custom_call, .repeats = true,
      .help = "let the graph call a C function of yours"},
     {FOR_LINKING, "--link", NULL, "FILE", read_word, FIELD(link_files), .repeats = true,
      .help = "an object or library that defines such functions"},
     {FOR_GENERATING, "--target", NULL, "cpu|cuda", read_target,
      .help = "the kind of device (default: cpu)"},
-    {FOR_GENERATING, "--cpu", NULL, "NAME[,NAME]...", read_cpus, FIELD(cpus),
+    {FOR_GENERATING, "--cpu", NULL, "NAME[,NAME]...", read_text, FIELD(cpu),
      .help = "processors, such as x86-64-v3 (default: this machine's)"},
     {FOR_GENERATING, "--triple", NULL, "TRIPLE", read_text, FIELD(triple),
      .help = "the system, such as aarch64-linux-gnu (default: this machine's)"},
@@ -290,7 +285,6 @@ KilnResult parse_options(const Command *command, int count, char *const *words, 
         }
     }
     options->entry = options->entries.count ? options->entries.items[0] : NULL;
-    options->cpu = options->cpus.count ? options->cpus.items[0] : NULL;
     if (!options->file && !options->help && !options->list_passes)
         return kiln_fail(diagnostics, NULL, "expected a file: kiln %s %s", command->name, command->operands);
     return KILN_DONE;

@@ -25,11 +25,11 @@ typedef enum OptionGroup {
 typedef KILN_LIST(const char *) Words;
 
 typedef struct Options {
-    const char *file, *output, *name, *depfile, *dump_folder, *trace, *triple, *gpu_arch;
-    const char *entry, *cpu; /* The first of `entries` and of `cpus`, or NULL. */
+    const char *file, *output, *name, *depfile, *dump_folder, *trace, *cpu, *triple, *gpu_arch;
+    const char *entry; /* The first of `entries`, or NULL. */
     KilnEmit emit;
     KilnDevice device;
-    Words entries, cpus, inputs, passes, disabled_passes, link_files, strided_arguments;
+    Words entries, inputs, passes, disabled_passes, link_files, strided_arguments;
     KILN_LIST(KilnFixedShape) shapes;
     KILN_LIST(KilnCustomTarget) custom_targets;
     int64_t thread_count;
