@@ -2,7 +2,6 @@
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CPACK_STRIP_FILES ON)
-set(CPACK_THREADS 0)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ
                                                 WORLD_EXECUTE)
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/debian/Finish.cmake)
@@ -25,4 +24,6 @@ set(CPACK_DEBIAN_PACKAGE_DEPENDS "libllvm${llvm_version}, lld-${llvm_version}, l
 # Only running a graph with a large factorisation needs OpenBLAS, and only the static kiln_arrays needs zlib's archive.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libopenblas0")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, pkgconf, zlib1g-dev")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_LIST_DIR}/debian/triggers)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 include(CPack)

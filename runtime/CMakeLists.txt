@@ -1,15 +1,21 @@
 include(${PROJECT_SOURCE_DIR}/cmake/RuntimeLibrary.cmake)
 
-find_path(KILN_DLPACK_INCLUDE dlpack/dlpack.h)
+find_path(KILN_DLPACK_INCLUDE dlpack/dlpack.h CMAKE_FIND_ROOT_PATH_BOTH)
 if(NOT KILN_DLPACK_INCLUDE)
   message(FATAL_ERROR "kiln needs dlpack/dlpack.h. On Debian: apt install libdlpack-dev")
+endif()
+set(dlpack ${KILN_DLPACK_INCLUDE})
+# The host's copy serves any target, but the headers beside it do not.
+if(CMAKE_CROSSCOMPILING)
+  set(dlpack ${CMAKE_CURRENT_BINARY_DIR}/dlpack)
+  configure_file(${KILN_DLPACK_INCLUDE}/dlpack/dlpack.h ${dlpack}/dlpack/dlpack.h COPYONLY)
 endif()
 
 # The thin loader, which needs only libc.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 kiln_add_runtime_library(runtime SOURCES ${sources} HEADERS abi.h custom_call.h loader.h views.h
                          SYSTEM_LIBRARIES ${CMAKE_DL_LIBS})
-target_include_directories(kiln_runtime SYSTEM PUBLIC $<BUILD_INTERFACE:${KILN_DLPACK_INCLUDE}>)
+target_include_directories(kiln_runtime SYSTEM PUBLIC $<BUILD_INTERFACE:${dlpack}>)
 
 find_package(ZLIB QUIET)
 if(NOT ZLIB_FOUND AND KILN_COMPILER)

@@ -31,9 +31,10 @@ function(_kiln_check_arguments)
   endif()
 endfunction()
 
-function(_kiln_find_command result)
+function(_kiln_find_command result digest)
   if(NOT KILN_EXECUTABLE AND TARGET Kiln::kiln)
     set(${result} "$<TARGET_FILE:Kiln::kiln>" PARENT_SCOPE)
+    set(${digest} "$<TARGET_PROPERTY:Kiln::kiln,KILN_DIGEST>" PARENT_SCOPE)
     return()
   endif()
   find_program(KILN_EXECUTABLE kiln NO_CMAKE_FIND_ROOT_PATH DOC "The kiln command that compiles graphs")
@@ -41,6 +42,7 @@ function(_kiln_find_command result)
     _kiln_refuse("found no kiln command that runs on this machine. Install one, or set KILN_EXECUTABLE to its path")
   endif()
   set(${result} "${KILN_EXECUTABLE}" PARENT_SCOPE)
+  set(${digest} "" PARENT_SCOPE)
 endfunction()
 
 # A relative path is that of a source file, or else of one that a rule writes in the binary folder.
@@ -110,7 +112,7 @@ function(kiln_add_library target)
   if(NOT DEFINED arg_NAME)
     string(MAKE_C_IDENTIFIER "${target}" arg_NAME)
   endif()
-  _kiln_find_command(kiln)
+  _kiln_find_command(kiln digest)
   _kiln_find_graph(graph)
   _kiln_spell_options(options ${single} ${repeated})
   find_library(KILN_OPENBLAS NAMES libopenblas.so.0 openblas DOC "OpenBLAS, for graphs with large factorisations")
@@ -124,7 +126,7 @@ function(kiln_add_library target)
     OUTPUT "${stem}.o" "${stem}.h" "${stem}.ld"
     COMMAND "${kiln}" compile "${graph}" -o "${stem}.o" ${options}
     COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DSTEM=${stem}" "-DOPENBLAS=${KILN_OPENBLAS}"
-            -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/KilnWriteLinkerScript.cmake"
+            "-DKILN_DIGEST=${digest}" -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/KilnWriteLinkerScript.cmake"
     DEPENDS "${graph}" "${kiln}" ${arg_DEPENDS}
     COMMENT "Compiling graph ${arg_GRAPH} for ${target}"
     COMMAND_EXPAND_LISTS VERBATIM)
