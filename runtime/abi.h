@@ -87,8 +87,11 @@ typedef struct KilnTraceEvent {
     const char *category; /* As in "kernel". */
     int64_t begin;        /* In nanoseconds of CLOCK_MONOTONIC. */
     int64_t duration;
-    int64_t count;  /* Above 1, the duration is a sum over this many runs, of which the first began at `begin`. */
-    int32_t device; /* A KilnDevice. On a CPU, the time is that of the thread that reports it. */
+    int64_t count;  /* Above 1, the duration sums this many runs. Sums lie end to end, and nest as their runs did. */
+    int32_t device; /* A KilnDevice. */
+    int32_t worker; /* 0 for the thread that reports it, else the worker that ran it on that thread's behalf. */
+    int32_t kernel; /* Its number, as `kiln inspect` shows it; else 0. */
+    int32_t depth;  /* Above 0, it is part of the last event of one depth less, which is reported first. */
 } KilnTraceEvent;
 
 typedef struct KilnTraceSink {

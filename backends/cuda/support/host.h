@@ -14,12 +14,13 @@ typedef struct KilnCudaKernel {
     const char *label; /* For traces. */
     int64_t threads;   /* In a block. */
     int64_t word_count;
+    int64_t number; /* For traces: as `kiln inspect` shows it, or 0. */
 } KilnCudaKernel;
 
 /* The device side of one function. It is constant data; what the driver makes of it is kept elsewhere. */
 typedef struct KilnCudaCode {
     const char *ptx;
-    const void *machine_code; /* A cubin, or NULL. Where the driver refuses it, the PTX serves. */
+    const void *machine_code; /* A cubin aligned to 8 bytes, or NULL. Where the driver refuses it, the PTX serves. */
     int64_t architecture;     /* 80 for sm_80: the oldest that can run it. */
     int64_t kernel_count;
     const KilnCudaKernel *kernels;
@@ -57,6 +58,8 @@ typedef struct KilnCudaProduct {
     int64_t batches, rows, columns, depth;
     int64_t accumulates;
     KilnCudaMatrix a, b, c;
+    const char *label; /* With `number`, as in KilnCudaKernel. May be NULL. */
+    int64_t number;
 } KilnCudaProduct;
 
 /* Through cuBLAS, which is opened at the first product. */
