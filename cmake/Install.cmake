@@ -32,8 +32,13 @@ install(EXPORT KilnRuntime NAMESPACE Kiln:: DESTINATION ${cmake_folder} COMPONEN
 
 configure_file(${templates}/KilnConfig.cmake.in ${generated}/KilnConfig.cmake @ONLY)
 write_basic_package_version_file(${generated}/KilnConfigVersion.cmake COMPATIBILITY SameMajorVersion)
-install(FILES ${generated}/KilnConfig.cmake ${generated}/KilnConfigVersion.cmake ${templates}/KilnAddLibrary.cmake
-              ${templates}/KilnWriteLinkerScript.cmake DESTINATION ${cmake_folder} COMPONENT cmake)
+set(cmake_files ${generated}/KilnConfig.cmake ${generated}/KilnConfigVersion.cmake ${templates}/KilnAddLibrary.cmake
+                ${templates}/KilnWriteLinkerScript.cmake)
+install(FILES ${cmake_files} DESTINATION ${cmake_folder} COMPONENT cmake)
+# After pip, kiln_add_library works too, with the command that pip has put on PATH.
+if(SKBUILD)
+  install(FILES ${cmake_files} DESTINATION ${SKBUILD_DATA_DIR}/lib/cmake/Kiln COMPONENT python)
+endif()
 
 if(KILN_COMPILER)
   install(TARGETS kiln EXPORT KilnCommand COMPONENT command)
@@ -51,7 +56,7 @@ endif()
 
 # All that `cmake --install` needs, without the tests.
 add_custom_target(kiln_installables)
-foreach(target ${libraries} kiln kiln_manual)
+foreach(target ${libraries} kiln kiln_manual kiln_python)
   if(TARGET ${target})
     add_dependencies(kiln_installables ${target})
   endif()
