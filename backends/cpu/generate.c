@@ -2,6 +2,7 @@
 
 #include "backends/cpu/memory.h"
 #include "backends/cpu/schedule/schedule.h"
+#include "passes/kernel/marks.h"
 #include "passes/kernel/numbering.h"
 #include "passes/kernel/stages.h"
 
@@ -19,11 +20,12 @@ static const KilnKernelStage stages[] = {
     {"merge", kiln_merge_leaves}, /* A tile of one row can leave neighbours with the same axes. */
     {"swap", kiln_swap_carries},  /* After tiling, since threads cannot each swap a part of one buffer. */
     {"schedule", schedule},
+    {"mark", kiln_mark_sections}, /* Before outlining, which pays no heed to where kernels end. */
     {"outline", kiln_bound_functions},
     {"plan-memory", kiln_plan_memory},
 };
 
-const char *const kiln_optional_kernel_stages[] = {"unroll-tiny", "merge", "tile", "swap", "outline", NULL};
+const char *const kiln_optional_kernel_stages[] = {"unroll-tiny", "merge", "tile", "swap", "mark", "outline", NULL};
 
 static MlirValue call_library(KilnEmitter *e, const char *symbol, MlirValue record)
 {

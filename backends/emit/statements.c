@@ -3,6 +3,7 @@
 #include <mlir-c/Dialect/LLVM.h>
 
 #include "backends/emit/emitter.h"
+#include "backends/emit/trace.h"
 #include "backends/support/run.h"
 #include "passes/kernel/numbering.h"
 
@@ -164,6 +165,7 @@ void kiln_emit_block(KilnEmitter *e, const KilnBlock *block)
     KILN_EACH(statement, *block) {
         /* Line numbers lead from machine code back to kernels. */
         e->m.location = kiln_mlir_line(e->m.context, 1 + ((*statement)->kernel ? (*statement)->kernel->number : 0));
+        kiln_emit_mark(e, *statement);
         emit_statement(e, *statement);
     }
     e->m.location = outside;
@@ -198,6 +200,7 @@ static void emit_entry(KilnEmitter *e)
     KilnFrame frame, body;
     kiln_open_function(e, &frame, 1, &m->pointer);
     MlirValue run = mlirBlockGetArgument(frame.entry, 0);
+    KilnMlirNest untraced = kiln_open_traced_body(e, "kiln_program", run);
     bind_run(e, run);
     MlirValue ports = kiln_mlir_load_word(m, m->pointer, run, KILN_WORD_OF(KilnRun, buffers));
     KILN_EACH(buffer, e->program->buffers)
@@ -206,6 +209,7 @@ static void emit_entry(KilnEmitter *e)
     kiln_open_function(e, &body, 0, NULL);
     kiln_emit_block(e, e->program->routines.items[e->program->routines.count - 1]);
     kiln_call_closed(e, &body, kiln_close_function(e, "entry", NULL), 0, NULL, NULL);
+    kiln_close_traced_body(e, untraced);
     MlirValue result = kiln_emit_failure(e);
     kiln_close_function(e, "kiln_program", &result);
 }

@@ -12,12 +12,13 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "backends/support/cores.h"
 #include "backends/support/entry.h"
 #include "backends/support/processor.h"
+#include "backends/support/trace.h"
+#include "runtime/clock.h"
 #include "runtime/options.h"
 
 enum {
@@ -82,9 +83,7 @@ static bool keep_spinning(Wait *wait, int64_t spin_ns, int64_t patience_ns)
     kiln_pause();
     if (++wait->looks % 64 != 0)
         return true;
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    int64_t now = time.tv_sec * 1000000000 + time.tv_nsec;
+    int64_t now = kiln_nanoseconds();
     if (!wait->since)
         wait->since = now;
     int64_t waited = now - wait->since;
@@ -286,6 +285,12 @@ void kiln_parallel_for(KilnRun *run, KilnTask task, void *closure, int64_t count
 {
     if (count <= 0)
         return;
+    KilnTracedTask traced;
+    if (run->tracer) {
+        traced = (KilnTracedTask){run->tracer, task, closure};
+        task = kiln_run_traced_task;
+        closure = &traced;
+    }
     int64_t worker_count = run->worker_count < count ? run->worker_count : count;
     const KilnCallOptions *options = worker_count > 1 ? ((const KilnCall *)run)->options : NULL;
     if (KILN_OPTION(options, parallel_for))

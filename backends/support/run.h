@@ -15,6 +15,7 @@ typedef struct KilnRun {
     const struct KilnTraceSink *trace; /* The caller's, or NULL. */
     const char *failure;               /* The first that a library call or the device reported. */
     const char *device_weights;        /* Where `kiln_weights` lies on the device, in a CUDA library. */
+    struct KilnTracer *tracer;         /* Takes the place of `trace` while a program on a CPU is timed. */
 } KilnRun;
 
 /* Generated. Returns the run's `failure`. */

@@ -82,6 +82,8 @@ static void end_heading(FILE *stream, const KilnStatement *statement)
         fprintf(stream, "  // %s", kiln_ops[origin->op].spelling);
     if (origin && origin->location)
         fprintf(stream, " at line %d", origin->location->line);
+    if (statement->mark)
+        fprintf(stream, "  // starts section %d", statement->mark);
     if (statement->leaf.copy_reason)
         fprintf(stream, "  // a copy: %s", statement->leaf.copy_reason);
     fputc('\n', stream);

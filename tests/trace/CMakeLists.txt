@@ -1,0 +1,2 @@
+kiln_add_test(trace_collector SOURCES test_collector.c LIBRARIES kiln_arrays kiln_library_harness)
+kiln_add_test(traced_calls SOURCES test_traced_calls.c LIBRARIES kiln_library_harness)
