@@ -6,21 +6,22 @@ typedef struct Interpreter {
     const KilnModule *module;
     const KilnLibraries *libraries;
     KilnDiagnostics *diagnostics;
+    KilnJitter *jitter;
 } Interpreter;
 
 static const char *evaluate(KilnRun *run)
 {
     const Interpreter *interpreter = ((const KilnCall *)run)->entry->context;
     const KilnModule *module = interpreter->module;
-    KilnEvaluation evaluation = {run->sizes, kiln_run_library, (void *)interpreter->libraries,
-                                 interpreter->diagnostics};
+    KilnEvaluation evaluation = {run->sizes, kiln_run_library, (void *)interpreter->libraries, interpreter->diagnostics,
+                                 interpreter->jitter};
     KilnResult result = kiln_evaluate(module, &evaluation, (const void *const *)run->buffers,
                                       run->buffers + module->signature.arguments.count);
     return result == KILN_DONE ? NULL : "the evaluation failed";
 }
 
-const KilnFunctionInfo *kiln_interpreted_function(KilnModule *module, const KilnLibraries *libraries,
-                                                  KilnDiagnostics *diagnostics)
+const KilnFunctionInfo *kiln_jittered_function(KilnModule *module, const KilnLibraries *libraries, KilnJitter *jitter,
+                                               KilnDiagnostics *diagnostics)
 {
     KilnImage image = kiln_image(&module->arena);
     KilnViews views = kiln_no_views(module);
@@ -28,6 +29,13 @@ const KilnFunctionInfo *kiln_interpreted_function(KilnModule *module, const Kiln
                            .worker_bytes = kiln_expr(&module->exprs, 0)};
     KilnEntry *entry = kiln_describe_function(&image, module, module->entry->name, &views, &plan);
     entry->program = evaluate;
-    entry->context = KILN_COPY(&module->arena, Interpreter, (&(Interpreter){module, libraries, diagnostics}), 1);
+    entry->context =
+        KILN_COPY(&module->arena, Interpreter, (&(Interpreter){module, libraries, diagnostics, jitter}), 1);
     return &entry->info;
+}
+
+const KilnFunctionInfo *kiln_interpreted_function(KilnModule *module, const KilnLibraries *libraries,
+                                                  KilnDiagnostics *diagnostics)
+{
+    return kiln_jittered_function(module, libraries, NULL, diagnostics);
 }

@@ -9,5 +9,7 @@
  * (which may be NULL) and `diagnostics` must outlive it. A failed evaluation reports to `diagnostics`. */
 const KilnFunctionInfo *kiln_interpreted_function(KilnModule *module, const KilnLibraries *libraries,
                                                   KilnDiagnostics *diagnostics);
+const KilnFunctionInfo *kiln_jittered_function(KilnModule *module, const KilnLibraries *libraries, KilnJitter *jitter,
+                                               KilnDiagnostics *diagnostics);
 
 #endif

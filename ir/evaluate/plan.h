@@ -56,6 +56,11 @@ KilnResult kiln_allocate_results(const KilnEvaluator *evaluator, const KilnStep 
 /* Makes a result a writable copy of the operand of the same index, or takes its memory if nothing else needs it. */
 KilnResult kiln_reuse_operand(const KilnEvaluator *evaluator, const KilnStep *step, int index);
 
+typedef KilnResult (*KilnStepFunction)(KilnEvaluator *evaluator, KilnStep *step);
+
+/* Runs a step of an evaluation that has a `jitter`. */
+KilnResult kiln_run_jittered(KilnEvaluator *evaluator, KilnStep *step, KilnStepFunction run);
+
 #define KILN_ELEMENTWISE_OP(...)
 #define KILN_OP(name, spelling, traits, rule) KilnResult kiln_step_##rule(KilnEvaluator *evaluator, KilnStep *step);
 #include "ir/ops.def"

@@ -187,7 +187,7 @@ static KilnResult step_elementwise(KilnEvaluator *evaluator, KilnStep *step)
     return KILN_DONE;
 }
 
-static KilnResult (*const step_functions[KILN_OP_COUNT])(KilnEvaluator *evaluator, KilnStep *step) = {
+static const KilnStepFunction step_functions[KILN_OP_COUNT] = {
 #define KILN_ELEMENTWISE_OP(...) step_elementwise,
 #define KILN_OP(name, spelling, traits, rule) kiln_step_##rule,
 #include "ir/ops.def"
@@ -205,7 +205,8 @@ static KilnResult run_step(KilnEvaluator *evaluator, KilnStep *step)
     int lasting = step->node->op == KILN_OP_CASE ? 0 : step->node->region_count;
     for (int i = 0; i < lasting; i++)
         bind_imports(step->regions[i]);
-    KILN_TRY(step_functions[step->node->op](evaluator, step));
+    KilnStepFunction run = step_functions[step->node->op];
+    KILN_TRY(evaluator->evaluation->jitter ? kiln_run_jittered(evaluator, step, run) : run(evaluator, step));
     for (int i = 0; i < lasting; i++)
         release_imports(step->regions[i]);
     kiln_release_dying(step);
