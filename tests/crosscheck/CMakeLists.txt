@@ -1,0 +1,1 @@
+kiln_add_test(crosscheck SOURCES test_crosscheck.c LIBRARIES kiln_library_harness)
