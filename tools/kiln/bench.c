@@ -3,15 +3,17 @@
 #include <stdlib.h>
 
 #include "ir/clock.h"
-#include "tools/kiln/call.h"
 #include "tools/kiln/command.h"
+#include "tools/kiln/duration.h"
+#include "tools/kiln/profile.h"
 #include "tools/kiln/program.h"
+#include "tools/kiln/tracing.h"
 
 static const double DEFAULT_SECONDS = 1;
-static const double WARM_UP_SHARE = 0.2;
+static const double WARM_UP_SHARE = 0.2, TRACED_SHARE = 0.5;
 /* Quicker calls are timed in batches, so that reading the clock does not count. */
 static const double SHORTEST_SAMPLE_SECONDS = 20e-6;
-enum { FEWEST_SAMPLES = 3, MOST_SAMPLES = 100000 };
+enum { FEWEST_SAMPLES = 3, MOST_SAMPLES = 100000, MOST_TRACED_CALLS = 1000 };
 
 /* A call returns only when its results are complete, so this is the time of finished work. */
 static KilnResult time_batch(Call *call, int64_t batch, double *seconds)
@@ -46,24 +48,34 @@ static int compare_times(const void *a, const void *b)
 
 static void report(double *times, int count, int64_t batch)
 {
-    static const char *const units[] = {"s", "ms", "us", "ns"};
     qsort(times, (size_t)count, sizeof *times, compare_times);
-    double median = (times[(count - 1) / 2] + times[count / 2]) / 2, scale = 1 / (double)batch;
-    int unit = 0;
-    for (; unit + 1 < KILN_COUNT_OF(units) && median * scale < 1; unit++)
-        scale *= 1000;
-    printf("median  %.4g %s\n", median * scale, units[unit]);
+    double median = (times[(count - 1) / 2] + times[count / 2]) / 2;
+    TimeUnit unit = time_unit_for(median / (double)batch);
+    double scale = unit.in_a_second / (double)batch;
+    printf("median  %.4g %s\n", median * scale, unit.name);
     printf("spread  %.4g to %.4g %s, from the 10th percentile to the 90th\n", times[count / 10] * scale,
-           times[count - 1 - count / 10] * scale, units[unit]);
-    printf("fastest %.4g %s\n", times[0] * scale, units[unit]);
+           times[count - 1 - count / 10] * scale, unit.name);
+    printf("fastest %.4g %s\n", times[0] * scale, unit.name);
     printf("calls   %" PRId64 ", after warming up\n", count * batch);
 }
 
-static KilnResult measure(const Program *program, const Options *options, KilnArena *arena,
+/* These calls follow the timed ones, so that tracing leaves those figures alone. */
+static KilnResult trace_calls(Call *call, const Options *options, Tracing *tracing, double seconds)
+{
+    double end = kiln_seconds() + TRACED_SHARE * seconds;
+    for (int count = 0; count == 0 || (count < MOST_TRACED_CALLS && kiln_seconds() < end); count++)
+        KILN_TRY(make_traced_call(tracing, call));
+    if (options->profile && !print_profile(tracing->trace))
+        kiln_note(call->diagnostics, NULL, "no profile: the library reported no kernels");
+    return finish_tracing(tracing, call->diagnostics);
+}
+
+static KilnResult measure(const Program *program, const Options *options, Tracing *tracing, KilnArena *arena,
                           KilnDiagnostics *diagnostics)
 {
     Call call = {.function = program->function, .invents_arguments = true, .arena = arena, .diagnostics = diagnostics};
     KILN_TRY(prepare_call(&call, options));
+    KILN_TRY(start_tracing(tracing, options, diagnostics));
     double seconds = options->seconds > 0 ? options->seconds : DEFAULT_SECONDS;
     int64_t batch;
     KILN_TRY(warm_up(&call, seconds, &batch));
@@ -73,15 +85,17 @@ static KilnResult measure(const Program *program, const Options *options, KilnAr
     while (count < FEWEST_SAMPLES || (count < MOST_SAMPLES && kiln_seconds() < end))
         KILN_TRY(time_batch(&call, batch, &times[count++]));
     report(times, count, batch);
-    return KILN_DONE;
+    return tracing->sink ? trace_calls(&call, options, tracing, seconds) : KILN_DONE;
 }
 
 static KilnResult bench(const Options *options, KilnArena *arena, KilnDiagnostics *diagnostics)
 {
     Program program = {0};
+    Tracing tracing = {0};
     KilnResult result = open_program(&program, options, arena, diagnostics);
     if (result == KILN_DONE)
-        result = measure(&program, options, arena, diagnostics);
+        result = measure(&program, options, &tracing, arena, diagnostics);
+    close_tracing(&tracing);
     close_program(&program);
     return result;
 }

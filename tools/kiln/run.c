@@ -9,6 +9,8 @@
 #include "tools/kiln/describe.h"
 #include "tools/kiln/print.h"
 #include "tools/kiln/program.h"
+#include "tools/kiln/tracing.h"
+#include "tools/kiln/verify.h"
 
 static void print_results(const Call *call)
 {
@@ -47,37 +49,60 @@ static KilnResult stage_output(const Call *call, const char *path, KilnStagedFil
     return kiln_stage_file(file, path, false, call->diagnostics);
 }
 
-static KilnResult call_once(Call *call, const Options *options, KilnStagedFile *file)
-{
-    KILN_TRY(prepare_call(call, options));
-    if (options->output)
-        KILN_TRY(stage_output(call, options->output, file));
-    KILN_TRY(make_call(call));
-    if (options->output)
-        return save_results(call, file);
-    print_results(call);
-    return KILN_DONE;
-}
-
 static bool poison_is_wanted(void)
 {
     const char *setting = getenv("KILN_POISON");
     return setting && *setting && strcmp(setting, "0") != 0;
 }
 
-static KilnResult run(const Options *options, KilnArena *arena, KilnDiagnostics *diagnostics)
+/* What must be closed whatever the outcome. */
+typedef struct Run {
+    Program program;
+    KilnStagedFile output;
+    Tracing tracing;
+    Verifier verifier;
+} Run;
+
+static KilnResult call_once(Run *run, const Options *options, KilnArena *arena, KilnDiagnostics *diagnostics)
 {
-    Program program = {0};
-    KilnStagedFile file = {0};
-    KilnResult result = open_program(&program, options, arena, diagnostics);
-    if (result == KILN_DONE) {
-        Call call = {
-            .function = program.function, .poisons = poison_is_wanted(), .arena = arena, .diagnostics = diagnostics};
-        result = call_once(&call, options, &file);
-    }
-    kiln_discard_file(&file);
-    close_program(&program);
+    if (options->verify)
+        run->program.observer = start_verifier(&run->verifier, diagnostics);
+    KILN_TRY(open_program(&run->program, options, arena, diagnostics));
+    Call call = {
+        .function = run->program.function, .poisons = poison_is_wanted(), .arena = arena, .diagnostics = diagnostics};
+    KILN_TRY(prepare_call(&call, options));
+    if (options->output)
+        KILN_TRY(stage_output(&call, options->output, &run->output));
+    KILN_TRY(start_tracing(&run->tracing, options, diagnostics));
+    KILN_TRY(make_traced_call(&run->tracing, &call));
+    if (options->verify)
+        KILN_TRY(verify_call(&run->verifier, &call, options));
+    if (options->output)
+        KILN_TRY(save_results(&call, &run->output));
+    else
+        print_results(&call);
+    return finish_tracing(&run->tracing, diagnostics);
+}
+
+static KilnResult run_once(const Options *options, KilnArena *arena, KilnDiagnostics *diagnostics)
+{
+    Run run = {0};
+    KilnResult result = call_once(&run, options, arena, diagnostics);
+    close_verifier(&run.verifier);
+    close_tracing(&run.tracing);
+    kiln_discard_file(&run.output);
+    close_program(&run.program);
     return result;
+}
+
+static KilnResult check_run(const Options *options, KilnDiagnostics *diagnostics)
+{
+    if (options->verify && options->interpret)
+        return kiln_fail(diagnostics, NULL,
+                         "--verify compares compiled code with --interpret, so give only one of them");
+    if (options->verify && is_library(options->file))
+        return kiln_fail(diagnostics, NULL, "--verify expects a graph to evaluate, but %s is a library", options->file);
+    return check_program(options, diagnostics);
 }
 
 const Command run_command = {
@@ -86,6 +111,6 @@ const Command run_command = {
     .summary = "Call a graph or library on NumPy arrays",
     .details = "Arguments are arg0, arg1, ..., or have their names from the graph. Symbolic sizes follow the inputs.\n",
     .option_groups = FOR_RUN | FOR_CALLING | FOR_GRAPHS,
-    .check = check_program,
-    .run = run,
+    .check = check_run,
+    .run = run_once,
 };
