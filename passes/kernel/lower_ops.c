@@ -97,7 +97,10 @@ static void lower_concat(KilnScope *scope, const KilnNode *node)
         KilnScalar x = kiln_element(scope->lowering, node->operands[i], point.index, false);
         point.index[axis] = kiln_expr_add(point.index[axis], start);
         KilnExpr offset = kiln_flat_offset(program, type->rank, type->shape, point.index);
-        kiln_add_store(program, &kiln_new_leaf(scope, point.axes)->leaf, buffer, offset, x);
+        KilnStatement *part = kiln_new_leaf(scope, point.axes);
+        if (!scope->lowering->stored[node->operands[i]->id])
+            KILN_PUSH(program->arena, &part->merged, node->operands[i]->node);
+        kiln_add_store(program, &part->leaf, buffer, offset, x);
         start = kiln_expr_add(start, node->operands[i]->type->shape[axis]);
     }
     kiln_settle(scope, node->results[0], buffer);

@@ -1,9 +1,10 @@
 /* The text of kernels and of the memory plan, for dumps. Nothing reads it back. */
 #include <inttypes.h>
 
+#include "passes/kernel/numbering.h"
 #include "passes/kernel/survey.h"
 
-static const char *buffer_name(const KilnProgram *program, const KilnFlatBuffer *buffer)
+const char *kiln_buffer_name(const KilnProgram *program, const KilnFlatBuffer *buffer)
 {
     if (buffer->storage == KILN_IN_ARGUMENT)
         return kiln_format(program->arena, "arg%d", buffer->port);
@@ -46,7 +47,7 @@ static void print_definition(FILE *stream, const KilnProgram *program, KilnScala
         x->kind == KILN_SCALAR_EXCHANGE)
         fprintf(stream, " #%" PRId64, x->number);
     if (x->buffer)
-        fprintf(stream, " %s%s", x->flags & KILN_SPECULATIVE ? "if inside " : "", buffer_name(program, x->buffer));
+        fprintf(stream, " %s%s", x->flags & KILN_SPECULATIVE ? "if inside " : "", kiln_buffer_name(program, x->buffer));
     if (x->index)
         fprintf(stream, x->buffer ? "[%s]" : " %s", kiln_expr_text(x->index));
     for (int i = 0; i < x->operand_count && !x->index; i++) {
@@ -78,6 +79,8 @@ static void print_scalars(FILE *stream, const KilnProgram *program, const KilnSt
 static void end_heading(FILE *stream, const KilnStatement *statement)
 {
     const KilnNode *origin = statement->origin;
+    if (statement->kernel)
+        fprintf(stream, "  // kernel %d", statement->kernel->number);
     if (origin)
         fprintf(stream, "  // %s", kiln_ops[origin->op].spelling);
     if (origin && origin->location)
@@ -99,7 +102,7 @@ static void print_leaf(FILE *stream, const KilnProgram *program, const KilnState
     end_heading(stream, statement);
     print_scalars(stream, program, statement, indent + 2);
     KILN_EACH(store, leaf->stores) {
-        fprintf(stream, "%*s%s[%s] = ", indent + 2, "", buffer_name(program, store->target->buffer),
+        fprintf(stream, "%*s%s[%s] = ", indent + 2, "", kiln_buffer_name(program, store->target->buffer),
                 kiln_expr_text(store->target->index));
         print_use(stream, store->value);
         if (store->guard) {
@@ -113,7 +116,7 @@ static void print_leaf(FILE *stream, const KilnProgram *program, const KilnState
 static void print_buffers(FILE *stream, const KilnProgram *program, const char *label, const KilnBufferList *buffers)
 {
     KILN_EACH(buffer, *buffers)
-        fprintf(stream, "%s%s", buffer == buffers->items ? label : ", ", buffer_name(program, *buffer));
+        fprintf(stream, "%s%s", buffer == buffers->items ? label : ", ", kiln_buffer_name(program, *buffer));
 }
 
 static void print_heading(FILE *stream, const KilnProgram *program, const KilnStatement *statement)
@@ -146,7 +149,8 @@ static void print_heading(FILE *stream, const KilnProgram *program, const KilnSt
     print_buffers(stream, program, " into ", &statement->outputs);
     print_buffers(stream, program, " carrying ", &statement->carried);
     KILN_EACH(swap, statement->swaps)
-        fprintf(stream, " swapping %s with %s", buffer_name(program, swap->carry), buffer_name(program, swap->next));
+        fprintf(stream, " swapping %s with %s", kiln_buffer_name(program, swap->carry),
+                kiln_buffer_name(program, swap->next));
     end_heading(stream, statement);
 }
 
@@ -196,8 +200,8 @@ void kiln_print_memory_plan(FILE *stream, const KilnProgram *program)
         const KilnFlatBuffer *buffer = *item;
         if (!buffer->offset && buffer->storage < KILN_IN_STACK)
             continue;
-        fprintf(stream, "%-12s %s[%s] in %s", buffer_name(program, buffer), kiln_elements[buffer->element].spelling,
-                kiln_expr_text(buffer->count), storages[buffer->storage]);
+        fprintf(stream, "%-12s %s[%s] in %s", kiln_buffer_name(program, buffer),
+                kiln_elements[buffer->element].spelling, kiln_expr_text(buffer->count), storages[buffer->storage]);
         fprintf(stream, "%s%s\n", buffer->offset ? " at " : "", buffer->offset ? kiln_expr_text(buffer->offset) : "");
     }
 }

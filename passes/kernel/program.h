@@ -128,6 +128,8 @@ struct KilnProgram {
 KilnProgram *kiln_program_create(const KilnPipeline *pipeline, KilnModule *module);
 KilnFlatBuffer *kiln_buffer(KilnProgram *program, KilnElement element, KilnExpr count, KilnStorage storage);
 KilnExpr kiln_buffer_bytes(const KilnFlatBuffer *buffer);
+/* As in "arg0" or "tmp12". */
+const char *kiln_buffer_name(const KilnProgram *program, const KilnFlatBuffer *buffer);
 
 /* The one buffer that stands for all that may share this one's memory. */
 static inline KilnFlatBuffer *kiln_memory_of(KilnFlatBuffer *buffer)
