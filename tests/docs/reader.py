@@ -80,9 +80,9 @@ class Reader:
             path = self.folder / block.marks["file"]
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(code)
-        elif language == "console" or (language in ("", "sh") and code.startswith("$ ")):
+        elif language == "console":
             self.run_console(code)
-        elif language in ("sh", "bash", "shell"):
+        elif language == "sh":
             self.run_shell(code)
         elif language in ("python", "pycon"):
             if fault := self.ask_python(language, code):
@@ -91,8 +91,10 @@ class Reader:
             self.run_c(code, language)
         elif language == "cmake":
             self.run_cmake(code)
-        else:
+        elif language == "text":
             return False
+        else:
+            raise Fault(f"nothing runs a '{language}' block: give it another language or a mark (tests/docs/README.md)")
         return True
 
     def run_shell(self, script, may_fail=False):

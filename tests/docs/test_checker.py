@@ -44,6 +44,10 @@ class Checker(unittest.TestCase):
         self.assertEqual(self.faults(page), [])
         self.assertTrue(self.faults(page + "## Next\n<!-- run: false -->\n"))
 
+    def test_no_code_is_passed_over_in_silence(self):
+        for start, is_allowed in ("```", False), ("```make", False), ("```text", True), ("<!-- skip: no -->\n```", True):
+            self.assertEqual(not self.faults(f"{start}\nfalse\n{FENCE}\n"), is_allowed, start)
+
     def test_links(self):
         self.assertEqual(self.faults("# The `--emit` flag\n[a](page.md#the---emit-flag) [b](prefix) `[c](code)`"), [])
         self.assertEqual(len(self.faults('[a](absent.md) [b](#absent) <img src="absent.png">')), 3)
