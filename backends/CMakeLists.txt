@@ -1,6 +1,7 @@
 include(${PROJECT_SOURCE_DIR}/cmake/Toolchain.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/ListProcessors.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/Support.cmake)
 find_package(Threads REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS llvm/*.c cpu/*.c emit/*.c cpu/schedule/*.c cuda/*.c cuda/schedule/*.c
@@ -23,30 +24,13 @@ kiln_list_processors(${CMAKE_CURRENT_BINARY_DIR}/processors.def)
 kiln_embed(kiln_backends kiln_abi_header ${PROJECT_SOURCE_DIR}/runtime/abi.h)
 
 # wasm64 passes vectors of every width by value, as the kernels do, so one file serves all targets.
-kiln_compile_embedded(math bc SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/math/math.c
+kiln_compile_embedded(math ${CMAKE_CURRENT_BINARY_DIR} bc SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/math/math.c
                       OPTIONS --target=wasm64 -ffp-contract=on -emit-llvm)
 kiln_embed(kiln_backends kiln_math_bitcode ${math})
 
-# Each function has its own section, so a library keeps only those that it calls.
-set(object_options -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -ffp-contract=off -fno-math-errno
-                   -fstack-clash-protection -fno-addrsig -DNDEBUG)
-kiln_compile_embedded(objects o SOURCES ${support_sources} OPTIONS ${object_options})
-kiln_compile_embedded(routines o SOURCES ${routine_sources} OPTIONS ${object_options} -O3)
-list(APPEND objects ${routines})
-kiln_compile_embedded(startup o SOURCES ${startup_source} OPTIONS ${object_options})
-set(support ${CMAKE_CURRENT_BINARY_DIR}/support.o)
-add_custom_command(OUTPUT ${support} COMMAND ${KILN_LLD} -r --unique ${objects} -o ${support} DEPENDS ${objects} VERBATIM)
-kiln_embed(kiln_backends kiln_support_object ${support})
-kiln_embed(kiln_backends kiln_startup_object ${startup})
+set(embedded STARTUP ${startup_source} SUPPORT ${support_sources} ROUTINES ${routine_sources})
+kiln_embed_support(kiln_backends x86_64 ${embedded})
+# Outlined atomics would need libgcc.
+kiln_embed_support(kiln_backends aarch64 ${embedded} OPTIONS -mno-outline-atomics)
 # Never built: it only gives the file a compile command, for editors and clang-tidy.
 add_library(kiln_startup OBJECT EXCLUDE_FROM_ALL ${startup_source})
-
-set(stub ${CMAKE_CURRENT_BINARY_DIR}/blas_stub)
-set(stub_script ${PROJECT_SOURCE_DIR}/cmake/WriteBlasStub.cmake)
-add_custom_command(
-  OUTPUT ${stub}.so ${stub}.c
-  COMMAND ${CMAKE_COMMAND} -DNM=${KILN_NM} -DOBJECT=${support} -DOUTPUT=${stub}.c -P ${stub_script}
-  COMMAND ${KILN_CLANG} -shared -nostdlib --ld-path=${KILN_LLD} -Wl,-soname,libopenblas.so.0 ${stub}.c -o ${stub}.so
-  DEPENDS ${support} ${stub_script}
-  VERBATIM)
-kiln_embed(kiln_backends kiln_blas_stub ${stub}.so)

@@ -1,17 +1,17 @@
 # Code that kiln carries inside itself and links into the libraries that it compiles. It is built by clang alone,
 # whatever builds kiln, and never with sanitisers.
 
-# kiln_compile_embedded(OUTPUTS EXTENSION SOURCES file... OPTIONS flag...) sets OUTPUTS to the compiled files.
-function(kiln_compile_embedded outputs extension)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;OPTIONS")
+# kiln_compile_embedded(OUTPUTS FOLDER EXTENSION SOURCES file... OPTIONS flag...) sets OUTPUTS to the results.
+function(kiln_compile_embedded outputs folder extension)
+  cmake_parse_arguments(PARSE_ARGV 3 arg "" "" "SOURCES;OPTIONS")
   set(files)
   foreach(source ${arg_SOURCES})
     cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} OUTPUT_VARIABLE name)
     string(MAKE_C_IDENTIFIER ${name} name)
-    set(file ${CMAKE_CURRENT_BINARY_DIR}/${name}.${extension})
+    set(file ${folder}/${name}.${extension})
     add_custom_command(
       OUTPUT ${file}
-      COMMAND ${KILN_CLANG} -std=c17 -O2 -Wall -Wextra $<$<BOOL:${KILN_WERROR}>:-Werror> -D_GNU_SOURCE
+      COMMAND ${CMAKE_C_COMPILER_LAUNCHER} ${KILN_CLANG} -std=c17 -O2 -Wall -Wextra $<$<BOOL:${KILN_WERROR}>:-Werror>
               -I${PROJECT_SOURCE_DIR} -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= ${arg_OPTIONS} -MD -MF ${file}.d
               -c ${source} -o ${file}
       DEPENDS ${source}

@@ -4,7 +4,6 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <gnu/lib-names.h>
 #include <link.h>
 #include <llvm-c/Core.h>
 #include <spawn.h>
@@ -21,6 +20,7 @@
 
 typedef struct Linker {
     const KilnLink *link;
+    const KilnSupport *embedded;
     KilnDiagnostics *diagnostics;
     KilnArena arena;
     KilnTemporaryFolder folder;
@@ -72,7 +72,7 @@ static KilnResult add_own_objects(Linker *l)
     KILN_TRY(begin_input(l, "data.o", &data));
     kiln_write_data_object(data.stream, &l->arena, link->target, link->weights, link->description);
     KILN_TRY(kiln_commit_file(&data, l->diagnostics));
-    return add_embedded(l, "support.o", &kiln_support_object);
+    return add_embedded(l, "support.o", l->embedded->support);
 }
 
 static bool is_shared_library(const char *path)
@@ -86,8 +86,8 @@ static bool is_shared_library(const char *path)
     return is_shared;
 }
 
-/* A user's shared library is found again where it lies now. An object or archive cannot record one, so whoever links
- * those names it again. */
+/* A user's shared library is found again where it lies now, unless it is for another machine. An object or archive
+ * cannot record one, so whoever links those names it again. */
 static KilnResult add_user_file(Linker *l, const char *name)
 {
     char *path = kiln_alloc(&l->arena, PATH_MAX, 1);
@@ -97,22 +97,42 @@ static KilnResult add_user_file(Linker *l, const char *name)
     if (is_shared && l->link->kind != KILN_SHARED_LIBRARY)
         return KILN_DONE;
     add(l, path);
-    if (is_shared)
+    if (is_shared && l->link->target->is_native)
         add(l, kiln_format(&l->arena, "--rpath=%.*s/", (int)(strrchr(path, '/') - path), path));
     return KILN_DONE;
 }
 
-/* The copy that kiln itself has loaded. Without it, lld would bind each symbol to its oldest version. */
-static KilnResult add_system_library(Linker *l, const char *name)
+/* The copy that kiln itself has loaded, or where Debian and its like keep one for cross-compiling. May be NULL. */
+static const char *find_system_library(Linker *l, const char *name)
 {
+    if (!l->link->target->is_native) {
+        const char *path =
+            kiln_format(&l->arena, "/usr/%s-linux-gnu/lib/%s", l->link->target->is_x86 ? "x86_64" : "aarch64", name);
+        return access(path, R_OK) == 0 ? path : NULL;
+    }
     void *handle = dlopen(name, RTLD_LAZY);
     struct link_map *library;
     bool found = handle && dlinfo(handle, RTLD_DI_LINKMAP, (void *)&library) == 0;
-    if (found)
-        add(l, kiln_format(&l->arena, "%s", library->l_name));
+    const char *path = found ? kiln_format(&l->arena, "%s", library->l_name) : NULL;
     if (handle)
         dlclose(handle);
-    return found ? KILN_DONE : kiln_fail(l->diagnostics, NULL, "cannot find %s", name);
+    return path;
+}
+
+/* The stubs have only what kiln's own code calls, so a user's files need the real libraries. Those then come first,
+ * and lld passes over a second library of the same name. The dynamic linker defines what thread-local variables use. */
+static KilnResult add_system_libraries(Linker *l)
+{
+    const char *const names[] = {"libm.so.6", "libc.so.6",
+                                 l->link->target->is_x86 ? "ld-linux-x86-64.so.2" : "ld-linux-aarch64.so.1"};
+    for (int i = 0; l->link->file_count && i < KILN_COUNT_OF(names); i++) {
+        const char *path = find_system_library(l, names[i]);
+        if (path)
+            add(l, path);
+    }
+    KILN_TRY(add_embedded(l, "libm.so", l->embedded->libm));
+    KILN_TRY(add_embedded(l, "libc.so", l->embedded->libc));
+    return add_embedded(l, "blas.so", l->embedded->blas);
 }
 
 static KilnResult add_shared_library_arguments(Linker *l)
@@ -128,12 +148,9 @@ static KilnResult add_shared_library_arguments(Linker *l)
     script = kiln_format(&l->arena, "%s local: *; };", script);
     add(l, "--version-script");
     KILN_TRY(add_bytes(l, "exports", script, strlen(script)));
-    KILN_TRY(add_embedded(l, "startup.o", &kiln_startup_object));
+    KILN_TRY(add_embedded(l, "startup.o", l->embedded->startup));
     add(l, "--as-needed");
-    KILN_TRY(add_embedded(l, "blas.so", &kiln_blas_stub));
-    KILN_TRY(add_system_library(l, LIBM_SO));
-    KILN_TRY(add_system_library(l, LIBC_SO));
-    return l->link->file_count ? add_system_library(l, LD_SO) : KILN_DONE; /* For thread-local variables. */
+    return add_system_libraries(l);
 }
 
 static void add_object_arguments(Linker *l)
@@ -153,8 +170,10 @@ static KilnResult report_failure(Linker *l, const char *log_path)
         log[size > 0 && log[size - 1] == '\n' ? size - 1 : size] = '\0';
         fclose(file);
     }
-    const char *advice =
-        strstr(log, "undefined symbol") ? "; name the file that defines a custom call with --link" : "";
+    const char *advice = "";
+    if (strstr(log, "undefined symbol"))
+        advice = l->link->file_count ? "; name each file that custom calls need with --link"
+                                     : "; name the file that defines a custom call with --link";
     return kiln_fail(l->diagnostics, NULL, "linking failed%s\n%s", advice, log);
 }
 
@@ -166,10 +185,10 @@ static KilnResult run_command(Linker *l)
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log, O_WRONLY | O_CREAT, 0600);
     add(l, NULL);
     pid_t child;
-    int error = posix_spawn(&child, l->command.items[0], &actions, NULL, (char *const *)l->command.items, environ);
+    int error = posix_spawnp(&child, l->command.items[0], &actions, NULL, (char *const *)l->command.items, environ);
     posix_spawn_file_actions_destroy(&actions);
     if (error)
-        return kiln_fail(l->diagnostics, NULL, "cannot run the linker %s: %s", l->command.items[0], strerror(error));
+        return kiln_fail(l->diagnostics, NULL, "cannot run the linker, " KILN_LLD " or ld.lld: %s", strerror(error));
     /* Where the process ignores SIGCHLD the status is lost, and a failure shows as a missing output. */
     int status = 0;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
@@ -201,7 +220,7 @@ static KilnResult deliver(Linker *l, const char *path, FILE *output)
 static KilnResult link_in_folder(Linker *l, FILE *output)
 {
     const char *linked = path_of(l, "linked");
-    add(l, KILN_LLD);
+    add(l, access(KILN_LLD, X_OK) == 0 ? KILN_LLD : "ld.lld"); /* Where kiln was built, or else on the PATH. */
     add(l, "--threads=1");
     add(l, "--no-mmap-output-file"); /* A full disk is then an error, and not a bus error. */
     add(l, "--gc-sections");
@@ -219,17 +238,10 @@ static KilnResult link_in_folder(Linker *l, FILE *output)
     return deliver(l, linked, output);
 }
 
-KilnResult kiln_check_linking(const KilnCpuTarget *target, KilnDiagnostics *diagnostics)
-{
-    if (target->is_native)
-        return KILN_DONE;
-    return kiln_fail(diagnostics, NULL, "kiln cannot link a library for %s: --emit asm or llvm gives its code",
-                     target->triple);
-}
-
 KilnResult kiln_link(const KilnLink *link, FILE *output, KilnDiagnostics *diagnostics)
 {
-    Linker l = {.link = link, .diagnostics = diagnostics};
+    Linker l = {
+        .link = link, .embedded = link->target->is_x86 ? &kiln_x86_64 : &kiln_aarch64, .diagnostics = diagnostics};
     KILN_TRY(kiln_make_temporary_folder(&l.folder, diagnostics));
     KilnResult result = link_in_folder(&l, output);
     kiln_remove_temporary_folder(&l.folder);

@@ -18,8 +18,6 @@ typedef struct KilnLink {
     const char *const *files;
 } KilnLink;
 
-/* Whether this kiln was built with the support code for the target. */
-KilnResult kiln_check_linking(const KilnCpuTarget *target, KilnDiagnostics *diagnostics);
 /* A failed write to `output` shows in its error flag. */
 KilnResult kiln_link(const KilnLink *link, FILE *output, KilnDiagnostics *diagnostics);
 

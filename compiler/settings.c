@@ -84,6 +84,5 @@ KilnResult kiln_settle_options(KilnArena *arena, const KilnCompileOptions *optio
         return KILN_DONE;
     settings->header = kiln_format(arena, "%.*s%s.h", (int)(base_name(output) - output), output,
                                    strchr(name, '/') ? settings->name : name);
-    KILN_TRY(kiln_check_linking(settings->targets.items, diagnostics));
     return find_kind(output, &settings->kind, diagnostics);
 }

@@ -14,11 +14,17 @@ static const Processor processors[] = {
 #undef KILN_PROCESSOR
 };
 
-static const char *const checked_features[] = {
-#define KILN_FEATURE(name, ...) name,
+/* Each ends with NULL. */
+static const char *const x86_features[] = {
+#define KILN_X86_FEATURE(name, ...) name,
+#define KILN_ARM_FEATURE(...)
 #include "backends/support/features.def"
-#undef KILN_FEATURE
-};
+    NULL};
+static const char *const arm_features[] = {
+#define KILN_X86_FEATURE(...)
+#define KILN_ARM_FEATURE(name, ...) name,
+#include "backends/support/features.def"
+    NULL};
 
 static const char *take_message(KilnArena *arena, char *message)
 {
@@ -64,7 +70,7 @@ static KilnResult find_triple(KilnArena *arena, const char *triple, KilnCpuTarge
 static KilnResult find_processor(KilnArena *arena, const char *cpu, KilnCpuTarget *target, KilnDiagnostics *diagnostics)
 {
     target->baseline = target->is_x86 ? "x86-64" : "generic";
-    /* Only x86 libraries check the processor that they run on, so only they default to this one's extensions. */
+    /* LLVM's names for AArch64 hosts promise extensions that a virtual machine may hide, so it gets the baseline. */
     bool wants_host = strcmp(cpu, "native") == 0;
     if (wants_host && target->is_native && target->is_x86) {
         target->cpu = take_message(arena, LLVMGetHostCPUName());
@@ -84,10 +90,17 @@ static KilnResult find_processor(KilnArena *arena, const char *cpu, KilnCpuTarge
                      cpu);
 }
 
-static void read_features(KilnCpuTarget *target)
+static void read_features(KilnArena *arena, KilnCpuTarget *target)
 {
-    for (int i = 0; i < KILN_COUNT_OF(checked_features); i++)
-        target->required_features |= (uint64_t)has_feature(target->features, checked_features[i]) << i;
+    const char *const *names = target->is_x86 ? x86_features : arm_features, *checked = "+neon";
+    for (int i = 0; names[i]; i++) {
+        if (has_feature(target->features, names[i])) {
+            target->required_features |= UINT64_C(1) << i;
+            checked = kiln_format(arena, "%s,+%s", checked, names[i]);
+        }
+    }
+    if (!target->is_x86)
+        target->features = checked;
     bool has_avx512 = has_feature(target->features, "avx512f");
     target->vector_bytes = has_avx512 ? 64 : has_feature(target->features, "avx") ? 32 : 16;
     target->vector_registers = has_avx512 || !target->is_x86 ? 32 : 16;
@@ -126,7 +139,7 @@ KilnResult kiln_find_cpu_targets(KilnArena *arena, const char *triple, const cha
     for (const char *cpu; (cpu = strsep(&rest, ","));) {
         KilnCpuTarget target = system;
         KILN_TRY(find_processor(arena, cpu, &target, diagnostics));
-        read_features(&target);
+        read_features(arena, &target);
         KILN_TRY(insert_target(arena, targets, target, diagnostics));
     }
     return KILN_DONE;

@@ -15,12 +15,16 @@ static inline size_t kiln_embedded_size(const KilnEmbedded *file)
 }
 
 extern const KilnEmbedded kiln_math_bitcode;
-/* The entry glue, the thread pool and the routines. */
-extern const KilnEmbedded kiln_support_object;
-/* What a C compiler would add to a shared library. */
-extern const KilnEmbedded kiln_startup_object;
-extern const KilnEmbedded kiln_blas_stub;
 /* The text of runtime/abi.h. */
 extern const KilnEmbedded kiln_abi_header;
+
+/* What a library for one architecture is linked with. */
+typedef struct KilnSupport {
+    const KilnEmbedded *support;            /* The entry glue, the thread pool and the routines. */
+    const KilnEmbedded *startup;            /* What a C compiler would add to a shared library. */
+    const KilnEmbedded *blas, *libc, *libm; /* Stubs. */
+} KilnSupport;
+
+extern const KilnSupport kiln_x86_64, kiln_aarch64;
 
 #endif

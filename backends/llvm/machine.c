@@ -35,7 +35,10 @@ static void prepare_functions(LLVMModuleRef module, const KilnCpuTarget *target)
             continue;
         if (LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, "target-cpu", strlen("target-cpu")))
             continue;
-        kiln_set_processor(function, target->cpu, target->features);
+        /* On AArch64 a name would bring extensions along that libraries do not check for, so it only tunes. */
+        kiln_set_processor(function, target->is_x86 ? target->cpu : target->baseline, target->features);
+        if (!target->is_x86)
+            kiln_set_text_attribute(function, "tune-cpu", target->cpu);
         kiln_set_text_attribute(function, "probe-stack", "inline-asm");
         if (target->vector_bytes == 64)
             kiln_set_text_attribute(function, "prefer-vector-width", "512");

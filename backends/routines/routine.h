@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "backends/support/processor.h"
 #include "runtime/custom_call.h"
 
 #define KILN_ALWAYS_INLINE static inline __attribute__((always_inline))
@@ -11,10 +12,9 @@
 
 /* The routines are built for the baseline processor. Their innermost loops have a second copy with vectors twice as
  * wide, which does the same arithmetic and so gives the same bits. */
-#if defined(__x86_64__) && __has_include(<sys/platform/x86.h>)
-#include <sys/platform/x86.h>
+#if defined(__x86_64__)
 #define KILN_WIDE_VECTORS __attribute__((target("avx2")))
-#define KILN_HAS_WIDE_VECTORS() CPU_FEATURE_ACTIVE(AVX2)
+#define KILN_HAS_WIDE_VECTORS() (!kiln_missing_feature(KILN_AVX2))
 #else
 #define KILN_WIDE_VECTORS
 #define KILN_HAS_WIDE_VECTORS() false

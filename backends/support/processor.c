@@ -1,12 +1,12 @@
 #include "backends/support/processor.h"
 
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #if defined(__x86_64__)
 
 #include <cpuid.h>
-#include <stdatomic.h>
-#include <stdbool.h>
 
 enum { EAX, EBX, ECX, EDX };
 /* Bits of XCR0. */
@@ -18,9 +18,9 @@ typedef struct Feature {
 } Feature;
 
 static const Feature features[] = {
-#define KILN_FEATURE(...) {__VA_ARGS__},
+#define KILN_X86_FEATURE(...) {__VA_ARGS__},
+#define KILN_ARM_FEATURE(...)
 #include "backends/support/features.def"
-#undef KILN_FEATURE
 };
 
 static void read_leaf(uint32_t leaf, uint32_t subleaf, uint32_t words[4])
@@ -52,9 +52,32 @@ static uint64_t detect_features(void)
     return present;
 }
 
+#else
+
+#include <sys/auxv.h>
+
+static const struct {
+    char name[16];
+    uint32_t word, bit;
+} features[] = {
+#define KILN_X86_FEATURE(...)
+#define KILN_ARM_FEATURE(...) {__VA_ARGS__},
+#include "backends/support/features.def"
+};
+
+static uint64_t detect_features(void)
+{
+    uint64_t present = 0;
+    for (size_t i = 0; i < sizeof features / sizeof *features; i++)
+        present |= (getauxval(features[i].word) >> features[i].bit & 1) << i;
+    return present;
+}
+
+#endif
+
 const char *kiln_missing_feature(uint64_t wanted)
 {
-    /* CPUID takes microseconds in a virtual machine, so only a first call asks. */
+    /* CPUID takes microseconds in a virtual machine, so only a first call asks. The top bit says that one has. */
     static _Atomic uint64_t known;
     uint64_t present = atomic_load_explicit(&known, memory_order_relaxed);
     if (!present) {
@@ -64,14 +87,3 @@ const char *kiln_missing_feature(uint64_t wanted)
     uint64_t missing = wanted & ~present;
     return missing ? features[__builtin_ctzll(missing)].name : NULL;
 }
-
-#else
-
-/* Code for other processors keeps to their baseline. */
-const char *kiln_missing_feature(uint64_t wanted)
-{
-    (void)wanted;
-    return NULL;
-}
-
-#endif

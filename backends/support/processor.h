@@ -4,10 +4,13 @@
 
 #include <stdint.h>
 
-/* `wanted` has a bit for each row of features.def. Gives the name of one that this processor lacks, or NULL. */
+/* `wanted` has a bit for each of the architecture's rows of features.def. Gives the name of one that this processor
+ * lacks, or NULL. */
 const char *kiln_missing_feature(uint64_t wanted);
 
 #if defined(__x86_64__)
+
+enum { KILN_AVX2 = 1 };
 
 static inline void kiln_pause(void)
 {
