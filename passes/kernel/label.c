@@ -1,6 +1,8 @@
 #include "passes/kernel/label.h"
 
 #include <ctype.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char *without_folders(const char *path)
@@ -18,13 +20,20 @@ static int before_last_number(const char *text, int length)
     return at > 0 && at < length && text[at - 1] == ':' ? at - 1 : length;
 }
 
+int kiln_split_origin(const char *origin, int *line)
+{
+    int length = (int)strlen(origin), path = before_last_number(origin, before_last_number(origin, length));
+    long number = path < length ? strtol(origin + path + 1, NULL, 10) : 0;
+    *line = number < INT_MAX / 2 ? (int)number : 0;
+    return path;
+}
+
 const char *kiln_location_label(KilnArena *arena, const KilnLocation *location)
 {
     if (location && location->origin) {
         const char *text = without_folders(location->origin);
-        int length = (int)strlen(text), shorter = before_last_number(text, length);
-        bool has_column = before_last_number(text, shorter) < shorter;
-        return kiln_format(arena, "%.*s", has_column ? shorter : length, text);
+        int line, length = kiln_split_origin(text, &line);
+        return text[length] ? kiln_format(arena, "%.*s:%d", length, text, line) : kiln_format(arena, "%s", text);
     }
     if (!location || !location->source)
         return NULL;

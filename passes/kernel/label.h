@@ -4,6 +4,8 @@
 
 #include "passes/kernel/program.h"
 
+/* Returns the length of the path in a location's origin. A line that is missing or absurd is 0. */
+int kiln_split_origin(const char *origin, int *line);
 /* As in "model.py:12": the user's own line where the graph records it, and else the graph's. NULL for no location.
  * Folders are left out, so that a library does not depend on where it was built. */
 const char *kiln_location_label(KilnArena *arena, const KilnLocation *location);
