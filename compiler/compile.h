@@ -28,7 +28,6 @@ typedef struct KilnCompileOptions {
     int disabled_count, link_count, strided_count;
     const char *const *disabled_passes, *const *link_files;
     const char *const *strided_arguments; /* Read where they lie, whatever their strides. */
-    FILE *explanation;                    /* Where set, told what became of each loop, scatter and copy. */
     const struct KilnObserver *observer;  /* May be NULL. */
 } KilnCompileOptions;
 

@@ -15,14 +15,6 @@ static KilnResult print_text(void *stream, const KilnStage *stage)
     return KILN_DONE;
 }
 
-static KilnResult explain(void *stream, const KilnStage *stage)
-{
-    if (*stage->label)
-        fprintf(stream, "%s:\n", stage->label);
-    kiln_explain_program(stream, stage->program);
-    return KILN_DONE;
-}
-
 KilnResult kiln_choose_observers(KilnArena *arena, const KilnCompileOptions *options, FILE *output,
                                  KilnAudience *audience, KilnDiagnostics *diagnostics)
 {
@@ -38,8 +30,6 @@ KilnResult kiln_choose_observers(KilnArena *arena, const KilnCompileOptions *opt
     }
     if (options->observer)
         KILN_PUSH(arena, &audience->observers, *options->observer);
-    if (options->explanation)
-        KILN_PUSH(arena, &audience->observers, observer_of(KILN_STAGE_PLAN, explain, options->explanation));
     if (!output || options->emit == KILN_EMIT_LIBRARY)
         return KILN_DONE;
     if (options->emit > KILN_EMIT_PTX)

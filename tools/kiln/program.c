@@ -64,7 +64,6 @@ static KilnResult compile_and_load(Program *program, const Options *options, Kil
     KILN_TRY(kiln_make_temporary_folder(&folder, diagnostics));
     KilnCompileOptions compiling = compile_options(options);
     compiling.output = kiln_format(arena, "%s/libgraph.so", folder.path);
-    compiling.explanation = program->explanation;
     compiling.observer = program->observer;
     KilnEntryPoint function = {options->entry, program->module};
     KilnResult result = kiln_compile_library((KilnEntryPoints){&function, 1, 1}, &compiling, diagnostics);

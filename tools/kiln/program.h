@@ -7,8 +7,7 @@
 #include "tools/kiln/options.h"
 
 typedef struct Program {
-    FILE *explanation;                   /* The caller may set this, to hear what the compiler did. */
-    const struct KilnObserver *observer; /* And this, to watch it. */
+    const struct KilnObserver *observer; /* The caller may set this, to watch the compilation. */
     const KilnFunctionInfo *function;
     KilnLibrary *library; /* NULL where the graph is interpreted. */
     KilnModule *module;   /* NULL where the file is a library. */

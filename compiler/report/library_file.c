@@ -1,0 +1,108 @@
+#include "compiler/report/library_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "backends/routines/dense.h"
+#include "backends/routines/fft.h"
+#include "compiler/report/stored_description.h"
+
+#define LAPACK_ROUTINES "kiln_lapack_[sdcz]*"
+
+static void add_name(KilnArena *arena, KilnNames *names, const char *name)
+{
+    KILN_EACH(known, *names)
+        if (strcmp(*known, name) == 0)
+            return;
+    KILN_PUSH(arena, names, kiln_format(arena, "%s", name));
+}
+
+static bool is_routine(const char *name)
+{
+#define QUOTED(routine) #routine,
+    static const char *const patterns[] = {KILN_FFT_ROUTINES(QUOTED) KILN_DENSE_ROUTINES(QUOTED) "kiln_sort_keys",
+                                           LAPACK_ROUTINES};
+#undef QUOTED
+    for (int i = 0; i < KILN_COUNT_OF(patterns); i++)
+        if (fnmatch(patterns[i], name, 0) == 0)
+            return true;
+    return false;
+}
+
+static void read_tables(KilnArena *arena, const KilnElfFile *file, KilnLibraryFile *library)
+{
+    for (int t = 0; t < file->header.e_shnum; t++) {
+        Elf64_Shdr table = kiln_elf_section(file, t);
+        Elf64_Dyn tag;
+        for (uint64_t i = 0; table.sh_type == SHT_DYNAMIC && kiln_elf_entry(file, &table, i, &tag, sizeof tag); i++)
+            if (tag.d_tag == DT_NEEDED)
+                add_name(arena, &library->needs, kiln_elf_name(file, &table, tag.d_un.d_val));
+        Elf64_Sym symbol;
+        for (uint64_t i = 0; table.sh_type == SHT_SYMTAB && kiln_elf_entry(file, &table, i, &symbol, sizeof symbol);
+             i++)
+            if (symbol.st_shndx != SHN_UNDEF && is_routine(kiln_elf_name(file, &table, symbol.st_name)))
+                add_name(arena, &library->routines, kiln_elf_name(file, &table, symbol.st_name));
+    }
+}
+
+/* An object records no libraries, so these are the ones to link it with. */
+static void add_needs_of_object(KilnArena *arena, KilnLibraryFile *library)
+{
+    KILN_EACH(routine, library->routines)
+        if (fnmatch(LAPACK_ROUTINES, *routine, 0) == 0)
+            add_name(arena, &library->needs, "libopenblas.so.0");
+    add_name(arena, &library->needs, "libm.so.6");
+    add_name(arena, &library->needs, "libc.so.6");
+}
+
+/* The linker keeps the code that opens cuBLAS, and with it the name, only if there is a product for it. */
+static void add_needs_of_cuda(KilnArena *arena, const KilnElfFile *file, KilnLibraryFile *library)
+{
+    static const char cublas[] = "libcublas.so";
+    add_name(arena, &library->needs, "libcuda.so.1");
+    if (memmem(file->bytes, file->size, cublas, strlen(cublas)))
+        add_name(arena, &library->needs, cublas);
+}
+
+static KilnResult read_bytes(const char *path, const char *bytes, size_t size, KilnArena *arena,
+                             KilnLibraryFile *library, KilnDiagnostics *diagnostics)
+{
+    KilnElfFile file;
+    if (!kiln_open_elf(&file, bytes, size))
+        return kiln_fail(diagnostics, NULL, "cannot read %s: it is not a library", path);
+    if (!kiln_elf_is_whole(&file))
+        return kiln_fail(diagnostics, NULL, "cannot read %s: the file is truncated", path);
+    *library = (KilnLibraryFile){.info = kiln_find_stored_description(arena, &file)};
+    if (!library->info)
+        return kiln_fail(diagnostics, NULL, "%s was not compiled by kiln, or is damaged", path);
+    read_tables(arena, &file, library);
+    if (file.header.e_type == ET_REL)
+        add_needs_of_object(arena, library);
+    if (library->info->device == KILN_DEVICE_CUDA)
+        add_needs_of_cuda(arena, &file, library);
+    return KILN_DONE;
+}
+
+KilnResult kiln_read_library_file(const char *path, KilnArena *arena, KilnLibraryFile *library,
+                                  KilnDiagnostics *diagnostics)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return kiln_fail(diagnostics, NULL, "cannot open %s: %s", path, strerror(errno));
+    struct stat status;
+    size_t size = fstat(file, &status) == 0 && S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
+    void *bytes = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0) : NULL;
+    int error = errno;
+    close(file);
+    if (bytes == MAP_FAILED)
+        return kiln_fail(diagnostics, NULL, "cannot read %s: %s", path, strerror(error));
+    KilnResult result = read_bytes(path, bytes, size, arena, library, diagnostics);
+    if (bytes)
+        munmap(bytes, size);
+    return result;
+}
