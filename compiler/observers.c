@@ -1,6 +1,8 @@
 #include "compiler/observers.h"
 
 #include "compiler/dump.h"
+#include "compiler/report/dot.h"
+#include "compiler/report/page.h"
 
 static KilnObserver observer_of(KilnStageKind kind, KilnResult (*observe)(void *, const KilnStage *), void *context)
 {
@@ -12,6 +14,12 @@ static KilnResult print_text(void *stream, const KilnStage *stage)
     if (*stage->label)
         fprintf(stream, "%s ----- %s\n", stage->kind == KILN_STAGE_LLVM ? ";" : "//", stage->label);
     kiln_print_stage(stream, stage);
+    return KILN_DONE;
+}
+
+static KilnResult draw(void *stream, const KilnStage *stage)
+{
+    kiln_write_dot(stream, stage->function, stage->program);
     return KILN_DONE;
 }
 
@@ -32,8 +40,11 @@ KilnResult kiln_choose_observers(KilnArena *arena, const KilnCompileOptions *opt
         KILN_PUSH(arena, &audience->observers, *options->observer);
     if (!output || options->emit == KILN_EMIT_LIBRARY)
         return KILN_DONE;
-    if (options->emit > KILN_EMIT_PTX)
-        return kiln_fail(diagnostics, NULL, "this version of kiln cannot draw a graph");
-    KILN_PUSH(arena, &audience->observers, observer_of(texts[options->emit], print_text, output));
+    if (options->emit == KILN_EMIT_HTML)
+        KILN_PUSH(arena, &audience->observers, kiln_page_observer(arena, output, diagnostics));
+    else if (options->emit == KILN_EMIT_DOT)
+        KILN_PUSH(arena, &audience->observers, observer_of(KILN_STAGE_PLAN, draw, output));
+    else
+        KILN_PUSH(arena, &audience->observers, observer_of(texts[options->emit], print_text, output));
     return KILN_DONE;
 }
