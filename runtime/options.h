@@ -13,17 +13,23 @@
          ? (options)->field                                                                                         \
          : 0)
 
+__attribute__((format(printf, 3, 0))) static inline int kiln_report_values(const KilnCallOptions *options, int status,
+                                                                           const char *format, va_list values)
+{
+    char *message = KILN_OPTION(options, message);
+    if (message)
+        vsnprintf(message, KILN_OPTION(options, message_size), format, values);
+    return status;
+}
+
 /* Writes the message where the caller wants it, and returns `status`. */
 __attribute__((format(printf, 3, 4), cold)) static inline int kiln_report(const KilnCallOptions *options, int status,
                                                                           const char *format, ...)
 {
-    char *message = KILN_OPTION(options, message);
-    if (message) {
-        va_list values;
-        va_start(values, format);
-        vsnprintf(message, KILN_OPTION(options, message_size), format, values);
-        va_end(values);
-    }
+    va_list values;
+    va_start(values, format);
+    kiln_report_values(options, status, format, values);
+    va_end(values);
     return status;
 }
 

@@ -18,7 +18,8 @@ int atexit(void (*func)(void))
     return __cxa_atexit(func, NULL, __dso_handle);
 }
 
-__attribute__((destructor)) static void finalise(void)
+/* After every other destructor, as with a C compiler. */
+__attribute__((destructor(101))) static void finalise(void)
 {
     __cxa_finalize(__dso_handle);
 }
