@@ -15,25 +15,17 @@ static const double WARM_UP_SHARE = 0.2, TRACED_SHARE = 0.5;
 static const double SHORTEST_SAMPLE_SECONDS = 20e-6;
 enum { FEWEST_SAMPLES = 3, MOST_SAMPLES = 100000, MOST_TRACED_CALLS = 1000 };
 
-/* A call returns only when its results are complete, so this is the time of finished work. */
-static KilnResult time_batch(Call *call, int64_t batch, double *seconds)
-{
-    double start = kiln_seconds();
-    for (int64_t i = 0; i < batch; i++)
-        KILN_TRY(make_call(call));
-    *seconds = kiln_seconds() - start;
-    return KILN_DONE;
-}
-
 /* Faults pages in, starts threads and fills caches, and finds how many calls make a sample. */
 static KilnResult warm_up(Call *call, double seconds, int64_t *batch)
 {
     double shortest =
         seconds / MOST_SAMPLES > SHORTEST_SAMPLE_SECONDS ? seconds / MOST_SAMPLES : SHORTEST_SAMPLE_SECONDS;
+    if (kiln_device_ops(call->function))
+        KILN_TRY(make_call(call)); /* Loading its kernels may take longer than all the rest. */
     double end = kiln_seconds() + WARM_UP_SHARE * seconds, taken;
     *batch = 1;
     do {
-        KILN_TRY(time_batch(call, *batch, &taken));
+        KILN_TRY(time_calls(call, *batch, &taken));
         if (taken < shortest)
             *batch *= 2;
     } while (kiln_seconds() < end);
@@ -70,22 +62,22 @@ static KilnResult trace_calls(Call *call, const Options *options, Tracing *traci
     return finish_tracing(tracing, call->diagnostics);
 }
 
-static KilnResult measure(const Program *program, const Options *options, Tracing *tracing, KilnArena *arena,
-                          KilnDiagnostics *diagnostics)
+static KilnResult measure(Call *call, const Options *options, Tracing *tracing)
 {
-    Call call = {.function = program->function, .invents_arguments = true, .arena = arena, .diagnostics = diagnostics};
-    KILN_TRY(prepare_call(&call, options));
-    KILN_TRY(start_tracing(tracing, options, diagnostics));
+    KILN_TRY(prepare_call(call, options));
+    KILN_TRY(start_tracing(tracing, options, call->diagnostics));
     double seconds = options->seconds > 0 ? options->seconds : DEFAULT_SECONDS;
     int64_t batch;
-    KILN_TRY(warm_up(&call, seconds, &batch));
+    KILN_TRY(warm_up(call, seconds, &batch));
 
-    double *times = KILN_ARRAY(arena, double, MOST_SAMPLES), end = kiln_seconds() + seconds;
+    double *times = KILN_ARRAY(call->arena, double, MOST_SAMPLES), end = kiln_seconds() + seconds;
     int count = 0;
     while (count < FEWEST_SAMPLES || (count < MOST_SAMPLES && kiln_seconds() < end))
-        KILN_TRY(time_batch(&call, batch, &times[count++]));
+        KILN_TRY(time_calls(call, batch, &times[count++]));
     report(times, count, batch);
-    return tracing->sink ? trace_calls(&call, options, tracing, seconds) : KILN_DONE;
+    if (kiln_device_ops(call->function))
+        puts("clock   the device's events, with the arrays on the device");
+    return tracing->sink ? trace_calls(call, options, tracing, seconds) : KILN_DONE;
 }
 
 static KilnResult bench(const Options *options, KilnArena *arena, KilnDiagnostics *diagnostics)
@@ -93,8 +85,11 @@ static KilnResult bench(const Options *options, KilnArena *arena, KilnDiagnostic
     Program program = {0};
     Tracing tracing = {0};
     KilnResult result = open_program(&program, options, arena, diagnostics);
+    Call call = {program.function, .invents_arguments = true, .is_timed = true, .arena = arena,
+                 .diagnostics = diagnostics};
     if (result == KILN_DONE)
-        result = measure(&program, options, &tracing, arena, diagnostics);
+        result = measure(&call, options, &tracing);
+    close_call(&call);
     close_tracing(&tracing);
     close_program(&program);
     return result;

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "ir/clock.h"
 #include "runtime/loader.h"
+#include "runtime/options.h"
 #include "tools/kiln/describe.h"
 #include "tools/kiln/inputs.h"
 
@@ -154,11 +156,39 @@ static KilnResult prepare_results(Call *call)
 
 static KilnResult prepare_workspace(Call *call)
 {
+    if (kiln_device_ops(call->function) && !call->poisons)
+        return KILN_DONE; /* The library keeps its own on the device. */
     size_t bytes;
     KILN_TRY(check_status(call, kiln_workspace_bytes(call->function, call->sizes, &bytes, &call->options)));
     call->options.workspace = allocate(call, "the workspace", bytes, ALIGNMENT);
     call->options.workspace_bytes = bytes;
     return call->options.workspace ? KILN_DONE : KILN_FAILED;
+}
+
+static int move_to_device(Call *call)
+{
+    const KilnFunctionInfo *function = call->function;
+    Twins *twins = &call->twins;
+    *twins =
+        (Twins){kiln_device_ops(function), &call->options, call->arena, .margin = call->poisons ? MARGIN_BYTES : 0};
+    call->given_arguments = KILN_ARRAY(call->arena, KilnTensor, function->argument_count);
+    for (int i = 0; i < function->argument_count; i++) {
+        KilnTensor tensor = call->arguments[i];
+        size_t bytes = element_count(&tensor) * kiln_data_type_bytes(tensor.type);
+        KILN_PASS_STATUS(add_twin(twins, (void *)tensor.data, bytes, (void **)&tensor.data));
+        tensor.device = KILN_DEVICE_CUDA;
+        call->given_arguments[i] = tensor;
+    }
+    call->given_results = KILN_ARRAY(call->arena, KilnResultSlot, function->result_count);
+    for (int i = 0; i < function->result_count; i++) {
+        KilnResultSlot slot = call->results[i];
+        call->results[i].data = slot.buffer;
+        KILN_PASS_STATUS(add_twin(twins, slot.buffer, slot.buffer_bytes, &slot.buffer));
+        slot.device = KILN_DEVICE_CUDA;
+        call->given_results[i] = slot;
+    }
+    void **workspace = &call->options.workspace;
+    return *workspace ? add_twin(twins, *workspace, call->options.workspace_bytes, workspace) : KILN_OK;
 }
 
 KilnResult prepare_call(Call *call, const Options *options)
@@ -176,7 +206,12 @@ KilnResult prepare_call(Call *call, const Options *options)
     close_inputs(&inputs);
     KILN_TRY(result);
     KILN_TRY(prepare_results(call));
-    return prepare_workspace(call);
+    KILN_TRY(prepare_workspace(call));
+    call->given_arguments = call->arguments;
+    call->given_results = call->results;
+    if (kiln_device_ops(call->function) && (call->poisons || call->is_timed))
+        return check_status(call, move_to_device(call));
+    return KILN_DONE;
 }
 
 static KilnResult check_watched(Call *call, const Watched *buffer)
@@ -189,10 +224,47 @@ static KilnResult check_watched(Call *call, const Watched *buffer)
     return KILN_DONE;
 }
 
+static int invoke(Call *call)
+{
+    return kiln_invoke(call->function, call->given_arguments, call->given_results, &call->options);
+}
+
 KilnResult make_call(Call *call)
 {
-    KILN_TRY(check_status(call, kiln_invoke(call->function, call->arguments, call->results, &call->options)));
+    KILN_TRY(check_status(call, invoke(call)));
+    if (!call->is_timed)
+        KILN_TRY(check_status(call, fetch_twins(&call->twins)));
     KILN_EACH(buffer, call->watched)
         KILN_TRY(check_watched(call, buffer));
     return KILN_DONE;
+}
+
+typedef struct Batch {
+    Call *call;
+    int64_t count;
+} Batch;
+
+static int invoke_batch(void *closure)
+{
+    const Batch *batch = closure;
+    for (int64_t i = 0; i < batch->count; i++)
+        KILN_PASS_STATUS(invoke(batch->call));
+    return KILN_OK;
+}
+
+KilnResult time_calls(Call *call, int64_t count, double *seconds)
+{
+    Batch batch = {call, count};
+    const KilnDeviceOps *device = kiln_device_ops(call->function);
+    if (device)
+        return check_status(call, device->time(0, invoke_batch, &batch, seconds, &call->options));
+    double start = kiln_seconds();
+    int status = invoke_batch(&batch);
+    *seconds = kiln_seconds() - start;
+    return check_status(call, status);
+}
+
+void close_call(Call *call)
+{
+    release_twins(&call->twins);
 }

@@ -58,6 +58,7 @@ static bool poison_is_wanted(void)
 /* What must be closed whatever the outcome. */
 typedef struct Run {
     Program program;
+    Call call;
     KilnStagedFile output;
     Tracing tracing;
     Verifier verifier;
@@ -68,19 +69,20 @@ static KilnResult call_once(Run *run, const Options *options, KilnArena *arena, 
     if (options->verify)
         run->program.observer = start_verifier(&run->verifier, diagnostics);
     KILN_TRY(open_program(&run->program, options, arena, diagnostics));
-    Call call = {
+    Call *call = &run->call;
+    *call = (Call){
         .function = run->program.function, .poisons = poison_is_wanted(), .arena = arena, .diagnostics = diagnostics};
-    KILN_TRY(prepare_call(&call, options));
+    KILN_TRY(prepare_call(call, options));
     if (options->output)
-        KILN_TRY(stage_output(&call, options->output, &run->output));
+        KILN_TRY(stage_output(call, options->output, &run->output));
     KILN_TRY(start_tracing(&run->tracing, options, diagnostics));
-    KILN_TRY(make_traced_call(&run->tracing, &call));
+    KILN_TRY(make_traced_call(&run->tracing, call));
     if (options->verify)
-        KILN_TRY(verify_call(&run->verifier, &call, options));
+        KILN_TRY(verify_call(&run->verifier, call, options));
     if (options->output)
-        KILN_TRY(save_results(&call, &run->output));
+        KILN_TRY(save_results(call, &run->output));
     else
-        print_results(&call);
+        print_results(call);
     return finish_tracing(&run->tracing, diagnostics);
 }
 
@@ -91,6 +93,7 @@ static KilnResult run_once(const Options *options, KilnArena *arena, KilnDiagnos
     close_verifier(&run.verifier);
     close_tracing(&run.tracing);
     kiln_discard_file(&run.output);
+    close_call(&run.call);
     close_program(&run.program);
     return result;
 }
