@@ -1,5 +1,6 @@
 #include "loader.h"
 
+#include <ar.h>
 #include <dlfcn.h>
 #include <elf.h>
 #include <errno.h>
@@ -16,27 +17,61 @@
 _Static_assert(sizeof(KilnTensor) == 40 && sizeof(KilnResultSlot) == 48 && sizeof(KilnAxisInfo) == 24,
                "these structures are passed in arrays, so their sizes are frozen");
 
+enum { INODE_BITS = 64 };
+
 struct KilnLibrary {
     void *handle;
     const KilnLibraryInfo *info;
 };
 
+#if defined(__aarch64__)
+enum { OWN_MACHINE = EM_AARCH64 };
+#else
+enum { OWN_MACHINE = EM_X86_64 };
+#endif
+
 /* dlopen maps what a file's headers promise, and dies of SIGBUS if the file has been cut short. */
-static bool is_cut_short(int file)
+static bool is_cut_short(int file, const Elf64_Ehdr *header, uint64_t size)
 {
-    struct stat status;
-    Elf64_Ehdr header;
-    if (fstat(file, &status) != 0 || pread(file, &header, sizeof header, 0) != sizeof header ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
-        return false; /* dlopen refuses these itself. */
-    uint64_t size = (uint64_t)status.st_size;
-    for (int i = 0; i < header.e_phnum; i++) {
+    for (int i = 0; i < header->e_phnum; i++) {
         Elf64_Phdr segment;
-        if (pread(file, &segment, sizeof segment, (off_t)(header.e_phoff + i * sizeof segment)) != sizeof segment ||
+        if (pread(file, &segment, sizeof segment, (off_t)(header->e_phoff + i * sizeof segment)) != sizeof segment ||
             segment.p_filesz > size || segment.p_offset > size - segment.p_filesz)
             return true;
     }
     return false;
+}
+
+/* What dlopen would not survive, or would explain badly. NULL leaves the file to it. */
+static const char *find_fault(int file, uint64_t size)
+{
+    static const char only_shared[] = "only a shared library (.so) can be loaded: link this one into a program";
+    Elf64_Ehdr header;
+    if (pread(file, &header, sizeof header, 0) != sizeof header)
+        return NULL;
+    if (memcmp(header.e_ident, ARMAG, SARMAG) == 0)
+        return only_shared;
+    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return NULL;
+    if (header.e_machine != OWN_MACHINE)
+        return header.e_machine == EM_AARCH64  ? "it was compiled for another architecture (AArch64)"
+               : header.e_machine == EM_X86_64 ? "it was compiled for another architecture (x86-64)"
+                                               : "it was compiled for another architecture";
+    if (header.e_type == ET_REL)
+        return only_shared;
+    return is_cut_short(file, &header, size) ? "the file is truncated" : NULL;
+}
+
+/* dlopen goes by name before it looks at the file, so it would give the old code of a library that was rebuilt while
+ * open. This spells the same path in a way that only this inode has: a "/." or "//" for each of its bits. */
+static void spell_for_inode(char *path, uint64_t inode)
+{
+    char *at = strrchr(path, '/');
+    memmove(at + 2 * INODE_BITS, at, strlen(at) + 1);
+    for (int bit = 0; bit < INODE_BITS; bit++) {
+        *at++ = '/';
+        *at++ = inode >> bit & 1 ? '.' : '/';
+    }
 }
 
 static int open_handle(const char *path, void **handle, const KilnCallOptions *options)
@@ -44,13 +79,19 @@ static int open_handle(const char *path, void **handle, const KilnCallOptions *o
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return kiln_report(options, KILN_BAD_LIBRARY, "cannot open %s: %s", path, strerror(errno));
-    bool cut_short = is_cut_short(file);
+    struct stat status = {0};
+    const char *fault = fstat(file, &status) == 0 ? find_fault(file, (uint64_t)status.st_size) : NULL;
     close(file);
-    if (cut_short)
-        return kiln_report(options, KILN_BAD_LIBRARY, "cannot load %s: the file is truncated", path);
+    if (fault)
+        return kiln_report(options, KILN_BAD_LIBRARY, "cannot load %s: %s", path, fault);
 
-    char local[PATH_MAX + 2]; /* Without a slash, dlopen would search the system's folders. */
-    snprintf(local, sizeof local, "%s%s", strchr(path, '/') ? "" : "./", path);
+    char local[PATH_MAX + 2 + 2 * INODE_BITS]; /* Without a slash, dlopen would search the system's folders. */
+    snprintf(local, PATH_MAX + 2, "%s%s", strchr(path, '/') ? "" : "./", path);
+    void *namesake = dlopen(local, RTLD_NOW | RTLD_NOLOAD);
+    if (namesake) {
+        dlclose(namesake);
+        spell_for_inode(local, status.st_ino);
+    }
     *handle = dlopen(local, RTLD_NOW | RTLD_LOCAL);
     return *handle ? KILN_OK : kiln_report(options, KILN_BAD_LIBRARY, "cannot load %s: %s", path, dlerror());
 }

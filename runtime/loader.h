@@ -13,7 +13,8 @@ extern "C" {
 
 typedef struct KilnLibrary KilnLibrary;
 
-/* A path without a slash names a file in the current folder. Opening a library runs its code: trust it as such. */
+/* A path without a slash names a file in the current folder. Opening a library runs its code: trust it as such.
+ * It is the file that is at the path now, even while an older one from that path is still open. */
 int kiln_library_open(const char *path, KilnLibrary **library, const KilnCallOptions *options);
 /* Ends the library's threads and frees its workspaces. No call may be under way. NULL is ignored. */
 void kiln_library_close(KilnLibrary *library);
