@@ -65,7 +65,7 @@ static int type_of(DLDataType found, int wanted)
     return type;
 }
 
-static KilnTensor tensor_of(const DLTensor *tensor, int wanted_type)
+KilnTensor kiln_tensor_of_dlpack(const DLTensor *tensor, int wanted_type)
 {
     bool is_host = tensor->device.device_type == kDLCPU || tensor->device.device_type == kDLCUDAHost;
     return (KilnTensor){.data = tensor->data ? (char *)tensor->data + tensor->byte_offset : NULL,
@@ -185,7 +185,7 @@ int kiln_invoke_dlpack(const KilnFunctionInfo *function, const DLTensor *argumen
         memcpy(&call.options, options, options->struct_size < sizeof *options ? options->struct_size : sizeof *options);
     call.options.struct_size = sizeof call.options;
     for (int i = 0; i < function->argument_count; i++)
-        tensors[i] = tensor_of(&arguments[i], function->arguments[i]->type);
+        tensors[i] = kiln_tensor_of_dlpack(&arguments[i], function->arguments[i]->type);
     for (int i = 0; i < function->result_count; i++)
         results[i] = NULL;
 

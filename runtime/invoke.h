@@ -1,10 +1,13 @@
-/* What kiln_invoke will pack. Private to the runtime. */
+/* The steps of kiln_invoke and kiln_invoke_dlpack, for kiln's own callers that place results themselves. */
 #ifndef KILN_RUNTIME_INVOKE_H
 #define KILN_RUNTIME_INVOKE_H
 
 #include <stdbool.h>
 
-#include "abi.h"
+#include "views.h"
+
+/* DLPack has no 4-bit integers, so a byte is taken for one where that is wanted. A type that kiln lacks is -1. */
+KilnTensor kiln_tensor_of_dlpack(const DLTensor *tensor, int wanted_type);
 
 bool kiln_needs_packing(const KilnFunctionInfo *function, const KilnTensor *arguments, int index);
 bool kiln_is_view_of_packed(const KilnFunctionInfo *function, const KilnTensor *arguments, int result);

@@ -1,0 +1,131 @@
+"""Compiled libraries and their entries."""
+
+from __future__ import annotations
+
+import inspect
+import keyword
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._arrays import DTYPES, TYPE_NAMES
+from ._errors import LoadError, decode
+
+AnyPath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class TensorInfo:
+    """An argument or result of an entry."""
+
+    name: str  # "arg0" or "out0".
+    source_name: str | None
+    type: str  # As in "f32".
+    dtype: np.dtype[Any]
+    shape: tuple[int | str, ...]  # A symbolic size is its expression, as in "2*n + 1".
+    bounded_axes: tuple[int, ...]  # Where the data decide the size, and `shape` has its bound.
+    donor: int | None  # The argument that this result may overwrite.
+
+    def __str__(self) -> str:
+        sizes = (f"<={size}" if axis in self.bounded_axes else str(size) for axis, size in enumerate(self.shape))
+        return f"{self.type}[{','.join(sizes)}]"
+
+
+def _tensor_info(name: bytes, source_name: bytes | None, type_number: int, axes: Any, donor: int) -> TensorInfo:
+    return TensorInfo(
+        name=decode(name),
+        source_name=decode(source_name) if source_name else None,
+        type=TYPE_NAMES[type_number],
+        dtype=DTYPES[type_number],
+        shape=tuple(decode(text) if size < 0 else size for size, text, _ in axes),
+        bounded_axes=tuple(axis for axis, (_, _, bounded) in enumerate(axes) if bounded),
+        donor=donor if donor >= 0 else None,
+    )
+
+
+def _parameter_name(argument: TensorInfo) -> str:
+    name = argument.source_name
+    return name if name and name.isidentifier() and not keyword.iskeyword(name) and name != "out" else argument.name
+
+
+class Function(_native.Entry):
+    """An entry of a compiled library.
+
+    Call it with an array or number for each argument, by position or by name. It returns its one result, or a tuple
+    of them. `out` gives arrays to write the results into: one, or a tuple with an array or None for each result.
+    """
+
+    __module__ = "kiln"
+
+    library: Library
+    name: str
+    arguments: tuple[TensorInfo, ...]
+    results: tuple[TensorInfo, ...]
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(f"{argument.source_name or argument.name}: {argument}" for argument in self.arguments)
+        return f"<kiln.Function {self.name}({arguments}) -> {self._result_text()}>"
+
+    def _result_text(self) -> str:
+        text = ", ".join(map(str, self.results))
+        return text if len(self.results) == 1 else f"({text})"
+
+    @property
+    def __signature__(self) -> inspect.Signature:
+        parameters = [
+            inspect.Parameter(_parameter_name(info), inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=str(info))
+            for info in self.arguments
+        ]
+        out = inspect.Parameter("out", inspect.Parameter.KEYWORD_ONLY, default=None)
+        return inspect.Signature([*parameters, out], return_annotation=self._result_text())
+
+
+class Library(Mapping[str, Function]):
+    """A compiled library, as a mapping from the names of its entries to functions. It takes the options of `load`."""
+
+    __module__ = "kiln"
+
+    def __init__(self, path: AnyPath, *, threads: int | None = None, views: bool = False) -> None:
+        if threads is not None and threads < 1:
+            raise ValueError(f"threads must be at least 1, but is {threads}")
+        self._handle, (name, device, cpu, entries) = _native.open_library(os.fsencode(path))
+        self.path = Path(path).absolute()
+        self.name, self.device, self.cpu = decode(name), decode(device), decode(cpu)
+        self._entries = {decode(entry[0]): (index, entry[1], entry[2]) for index, entry in enumerate(entries)}
+        self._threads, self._views = threads or 0, views
+
+    # Functions are made on demand: without a cycle, a library closes as soon as its last user is gone.
+    def __getitem__(self, name: str) -> Function:
+        index, arguments, results = self._entries[name]
+        function = Function(self._handle, index, self._threads, self._views)
+        function.library, function.name = self, name
+        function.arguments = tuple(_tensor_info(*argument) for argument in arguments)
+        function.results = tuple(_tensor_info(*result) for result in results)
+        return function
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __repr__(self) -> str:
+        return f"<kiln.Library {self.name} for {self.device}: {', '.join(self)}>"
+
+
+def load(path: AnyPath, entry: str | None = None, *, threads: int | None = None, views: bool = False) -> Function:
+    """Opens a library that `kiln compile` wrote, and gives one of its entries: by default the only one, or `main`.
+
+    `threads` limits the threads of each call. With `views`, a result that only rearranges an argument or another
+    result is a read-only view of it. Opening a library runs its code, so open only those that you trust.
+    """
+    library = Library(path, threads=threads, views=views)
+    name = entry or (next(iter(library)) if len(library) == 1 else "main")
+    if name not in library:
+        raise LoadError(f"{library.path} has no entry '{name}': name one of {', '.join(library)}")
+    return library[name]
