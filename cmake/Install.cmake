@@ -19,9 +19,11 @@ endfunction()
 set(libraries kiln_headers kiln_runtime kiln_runtime_shared)
 kiln_install_pkg_config(kiln kiln_runtime "Loads and calls the libraries that kiln compiles" PRIVATE -ldl)
 if(TARGET kiln_arrays)
-  list(APPEND libraries kiln_arrays kiln_arrays_shared)
-  kiln_install_pkg_config(kiln-arrays kiln_arrays "NumPy files, input streams and traces for kiln's libraries"
+  list(APPEND libraries kiln_arrays kiln_arrays_shared kiln_stream kiln_stream_shared)
+  kiln_install_pkg_config(kiln-arrays kiln_arrays "NumPy files and traces for kiln's libraries"
                           REQUIRES "kiln = ${PROJECT_VERSION}" PRIVATE "-lz -lpthread -lm")
+  kiln_install_pkg_config(kiln-stream kiln_stream "Feeds kiln's libraries from NumPy and TFRecord files"
+                          REQUIRES "kiln-arrays = ${PROJECT_VERSION}")
 endif()
 install(TARGETS ${libraries} EXPORT KilnRuntime
         LIBRARY COMPONENT runtime NAMELINK_COMPONENT development

@@ -23,8 +23,9 @@ target_include_directories(kiln_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_BI
 
 # kiln_add_runtime_library(NAME SOURCES file... HEADERS file... [USES name] SYSTEM_LIBRARIES library...) adds the static
 # kiln_NAME, or Kiln::NAME_static, and the shared Kiln::NAME, which exports the functions of HEADERS and nothing else.
+# With USES_INTERNALS, the shared one has its own copy of what it needs from USES and that does not export.
 function(kiln_add_runtime_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "USES" "SOURCES;HEADERS;SYSTEM_LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "USES_INTERNALS" "USES" "SOURCES;HEADERS;SYSTEM_LIBRARIES")
   set(functions)
   foreach(header ${arg_HEADERS})
     kiln_publish_header(${header} functions)
@@ -55,5 +56,9 @@ function(kiln_add_runtime_library name)
     target_link_libraries(${static} PUBLIC kiln_${arg_USES})
     target_link_libraries(${shared} PUBLIC kiln_${arg_USES}_shared)
     set_target_properties(${shared} PROPERTIES INSTALL_RPATH $ORIGIN)
+  endif()
+  if(arg_USES_INTERNALS)
+    target_link_libraries(${shared} PRIVATE $<TARGET_FILE:kiln_${arg_USES}> ${arg_SYSTEM_LIBRARIES})
+    add_dependencies(${shared} kiln_${arg_USES})
   endif()
 endfunction()

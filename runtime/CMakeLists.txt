@@ -21,12 +21,17 @@ find_package(ZLIB QUIET)
 if(NOT ZLIB_FOUND AND KILN_COMPILER)
   message(FATAL_ERROR "kiln needs zlib. On Debian: apt install zlib1g-dev")
 elseif(NOT ZLIB_FOUND)
-  message(STATUS "zlib was not found, so kiln_arrays is left out")
+  message(STATUS "zlib was not found, so kiln_arrays and kiln_stream are left out")
   return()
 endif()
 
-# What reads and writes files: arrays, input streams and traces.
-file(GLOB sources CONFIGURE_DEPENDS arrays/*.c stream/*.c trace/*.c)
-file(GLOB headers CONFIGURE_DEPENDS arrays/arrays.h stream/stream.h trace/trace.h)
-kiln_add_runtime_library(arrays SOURCES ${sources} HEADERS ${headers} USES runtime
-                         SYSTEM_LIBRARIES $<BUILD_INTERFACE:ZLIB::ZLIB> $<INSTALL_INTERFACE:z> pthread m)
+set(system_libraries $<BUILD_INTERFACE:ZLIB::ZLIB> $<INSTALL_INTERFACE:z> pthread m)
+
+# What reads and writes whole files: arrays and traces.
+file(GLOB sources CONFIGURE_DEPENDS arrays/*.c trace/*.c)
+kiln_add_runtime_library(arrays SOURCES ${sources} HEADERS arrays/arrays.h trace/trace.h USES runtime
+                         SYSTEM_LIBRARIES ${system_libraries})
+
+file(GLOB sources CONFIGURE_DEPENDS stream/*.c)
+kiln_add_runtime_library(stream SOURCES ${sources} HEADERS stream/stream.h USES arrays USES_INTERNALS
+                         SYSTEM_LIBRARIES ${system_libraries})

@@ -143,7 +143,14 @@ class Reader:
             self.run_shell(shlex.join(map(str, [*words, "-fsyntax-only"])))
             return
         program = self.scratch / "block"
-        libraries = [*sorted(self.folder.glob("lib*.so")), "-lkiln_arrays", "-lkiln_runtime", "-lm", "-pthread"]
+        libraries = [
+            *sorted(self.folder.glob("lib*.so")),
+            "-lkiln_stream",
+            "-lkiln_arrays",
+            "-lkiln_runtime",
+            "-lm",
+            "-pthread",
+        ]
         words += ["-o", program, "-Wl,--as-needed", *libraries, f"-Wl,-rpath,{self.folder}"]
         self.run_shell(shlex.join(map(str, words)) + "\n" + shlex.quote(str(program)))
 

@@ -8,15 +8,18 @@ from installation import BUILD, ROOT
 
 HEADERS = {
     "kiln_runtime": ["abi.h", "custom_call.h", "loader.h", "views.h"],
-    "kiln_arrays": ["arrays.h", "stream.h", "trace.h"],
+    "kiln_arrays": ["arrays.h", "trace.h"],
+    "kiln_stream": ["stream.h"],
 }
 CLIENT = """
 #include <kiln/arrays.h>
 #include <kiln/loader.h>
+#include <kiln/stream.h>
 int main(void)
 {
     KilnArrayFile file;
     KilnArrayError error;
+    kiln_stream_close(NULL);
     return kiln_data_type_bytes(KILN_TYPE_F64) != 8 || kiln_parse_arrays("PK", 2, &file, &error);
 }"""
 
@@ -62,7 +65,7 @@ class Tree(InstalledTest):
     def test_pkg_config(self):
         self.write({"client.c": CLIENT})
         for static, linking in ([], f"-Wl,-rpath,{self.libraries}"), (["--static"], "-static"):
-            flags = self.call("pkg-config", "--cflags", "--libs", *static, "kiln-arrays")
+            flags = self.call("pkg-config", "--cflags", "--libs", *static, "kiln-stream")
             self.call("cc", "client.c", *shlex.split(flags), linking)
             self.call("./a.out")
 
@@ -71,14 +74,14 @@ class Tree(InstalledTest):
             cmake_minimum_required(VERSION 3.20)
             project(client C)
             find_package(Kiln ${WANTED} REQUIRED)
-            foreach(library arrays arrays_static)
+            foreach(library stream stream_static)
               add_executable(${library} client.c)
               target_link_libraries(${library} Kiln::${library})
             endforeach()"""
         self.write({"client.c": CLIENT, "CMakeLists.txt": project})
-        self.call("cmake", "-Bbuild", "-GNinja", "-DWANTED=0.1;COMPONENTS;kiln;runtime;arrays")
+        self.call("cmake", "-Bbuild", "-GNinja", "-DWANTED=0.1;COMPONENTS;kiln;runtime;arrays;stream")
         self.call("ninja", "-Cbuild")
-        for program, is_shared in ("build/arrays", True), ("build/arrays_static", False):
+        for program, is_shared in ("build/stream", True), ("build/stream_static", False):
             self.call(self.folder / program)
             self.assertEqual("libkiln_runtime.so.0" in self.dynamic_section(program), is_shared)
         self.assertIn("no component gpu", self.call("cmake", "build", "-DWANTED=COMPONENTS;gpu", fails=True))
