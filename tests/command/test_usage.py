@@ -4,7 +4,7 @@ import re
 
 from harness import ROOT, CommandTest
 
-COMMANDS = "compile", "run", "bench", "inspect", "opt"
+COMMANDS = "compile", "run", "bench", "stream", "inspect", "opt"
 
 
 class Usage(CommandTest):
@@ -40,6 +40,14 @@ class Usage(CommandTest):
             "run graph.mlir --entry f --entry g": "--entry is given twice",
             "run libx.so --interpret": "expects a graph",
             "bench graph.mlir --seconds nan": "positive number",
+            "stream graph.mlir --batch 1 --feed a=b": "expected --data",
+            "stream graph.mlir --data a.npy b.npy --feed a=b": "expected --batch",
+            "stream graph.mlir --data a.npy --batch 1": "expected --feed",
+            "stream graph.mlir --data a.npy --batch 1 b.npy": "expected one file",
+            "stream graph.mlir --batch 0": "number from 1",
+            "stream graph.mlir --prefetch -1": "number from 0",
+            "stream graph.mlir --feed arg0": "ARG=COLUMN",
+            "stream graph.mlir --carry =arg0": "OUT=ARG",
             "compile graph.mlir": "expected -o",
             "compile graph.mlir -o a.so -o b.so": "given twice",
             "compile graph.mlir -o a.so --emit pdf": "ir, mlir, llvm, asm, ptx, dot or html",

@@ -85,19 +85,6 @@ static void invent_elements(KilnElement element, unsigned char *data, size_t byt
     }
 }
 
-static KilnResult copy_input(Call *call, const KilnTensorInfo *info, const Input *input, void *data)
-{
-    const char *name = describe_name(call->arena, info), *stored = kiln_dtype_name(input->array->dtype);
-    const char *wanted = kiln_data_type_name(info->type);
-    KilnArrayError error;
-    if (!kiln_copy_array(input->array, info->type, data, &error))
-        return kiln_fail(call->diagnostics, NULL, "%s: cannot convert %s to %s for %s: %s", input->path, stored, wanted,
-                         name, error.text);
-    if (!kiln_array_has_type(input->array, info->type))
-        kiln_note(call->diagnostics, NULL, "%s: converted %s to %s for %s", input->path, stored, wanted, name);
-    return KILN_DONE;
-}
-
 static KilnResult fill_argument(Call *call, int index, const Input *input)
 {
     const KilnTensorInfo *info = call->function->arguments[index];
@@ -108,7 +95,7 @@ static KilnResult fill_argument(Call *call, int index, const Input *input)
         return KILN_FAILED;
     call->arguments[index].data = data;
     if (input->array)
-        KILN_TRY(copy_input(call, info, input, data));
+        KILN_TRY(convert_input(input, info, data, call->arena, call->diagnostics));
     else
         invent_elements((KilnElement)info->type, data, bytes, (uint64_t)index);
     if (call->poisons)

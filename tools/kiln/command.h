@@ -17,6 +17,6 @@ struct Command {
     KilnResult (*run)(const Options *options, KilnArena *arena, KilnDiagnostics *diagnostics);
 };
 
-extern const Command compile_command, run_command, bench_command, inspect_command, opt_command;
+extern const Command compile_command, run_command, bench_command, stream_command, inspect_command, opt_command;
 
 #endif

@@ -49,6 +49,30 @@ static KilnResult bind(Binder *binder, const char *name, Input input)
     return KILN_DONE;
 }
 
+static int find_result(const Binder *binder, const char *key)
+{
+    size_t length = strlen(key) - (has_suffix(key, SHAPES_SUFFIX) ? strlen(SHAPES_SUFFIX) : 0);
+    return kiln_find_result(binder->function, kiln_format(binder->arena, "%.*s", (int)length, key));
+}
+
+/* The output of a stream can be its next input: carried results go to their arguments, and the rest is passed over. */
+static KilnResult bind_key(Binder *binder, const char *key, Input input)
+{
+    const Pairs *carries = binder->inputs->carries;
+    int result = carries && carries->count && find_argument(binder, key) < 0 ? find_result(binder, key) : -1;
+    if (result < 0)
+        return bind(binder, key, input);
+    KILN_EACH(carry, *carries)
+        if (kiln_find_result(binder->function, carry->left) == result)
+            return bind(binder, carry->right, input);
+    return KILN_DONE;
+}
+
+const char *input_path(const char *word)
+{
+    return strcmp(word, "-") == 0 ? "/dev/stdin" : word;
+}
+
 static KilnResult open_input(Binder *binder, const char *word)
 {
     /* A path may hold an `=` of its own. */
@@ -56,7 +80,7 @@ static KilnResult open_input(Binder *binder, const char *word)
     const char *path = equals ? equals + 1 : word;
     KilnArrayFile file;
     KilnArrayError error;
-    if (!kiln_open_arrays(strcmp(path, "-") == 0 ? "/dev/stdin" : path, &file, &error))
+    if (!kiln_open_arrays(input_path(path), &file, &error))
         return kiln_fail(binder->diagnostics, NULL, "%s: %s", path, error.text);
     KILN_PUSH(binder->arena, &binder->inputs->files, file);
 
@@ -70,8 +94,17 @@ static KilnResult open_input(Binder *binder, const char *word)
         return KILN_DONE;
     }
     for (size_t i = 0; i < file.count; i++)
-        KILN_TRY(bind(binder, file.arrays[i].name, (Input){&file.arrays[i], path}));
+        KILN_TRY(bind_key(binder, file.arrays[i].name, (Input){&file.arrays[i], path}));
     return KILN_DONE;
+}
+
+static bool is_taken(const Binder *binder, int argument)
+{
+    const Pairs *feeds = binder->inputs->feeds;
+    for (int i = 0; feeds && i < feeds->count; i++)
+        if (kiln_find_argument(binder->function, feeds->items[i].left) == argument)
+            return true;
+    return binder->inputs->of_argument[argument].array;
 }
 
 /* They take, in order, the arguments that no input names. */
@@ -79,7 +112,7 @@ static KilnResult bind_unnamed(Binder *binder)
 {
     int next = 0, count = binder->function->argument_count;
     KILN_EACH(input, binder->unnamed) {
-        while (next < count && binder->inputs->of_argument[next].array)
+        while (next < count && is_taken(binder, next))
             next++;
         if (next == count)
             return kiln_fail(binder->diagnostics, NULL, "%s: one input too many, as %s takes %d argument%s",
@@ -103,4 +136,18 @@ void close_inputs(Inputs *inputs)
 {
     KILN_EACH(file, inputs->files)
         kiln_close_arrays(file);
+}
+
+KilnResult convert_input(const Input *input, const KilnTensorInfo *argument, void *data, KilnArena *arena,
+                         KilnDiagnostics *diagnostics)
+{
+    const char *name = describe_name(arena, argument), *stored = kiln_dtype_name(input->array->dtype);
+    const char *wanted = kiln_data_type_name(argument->type);
+    KilnArrayError error;
+    if (!kiln_copy_array(input->array, argument->type, data, &error))
+        return kiln_fail(diagnostics, NULL, "%s: cannot convert %s to %s for %s: %s", input->path, stored, wanted, name,
+                         error.text);
+    if (!kiln_array_has_type(input->array, argument->type))
+        kiln_note(diagnostics, NULL, "%s: converted %s to %s for %s", input->path, stored, wanted, name);
+    return KILN_DONE;
 }

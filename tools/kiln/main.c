@@ -5,8 +5,8 @@
 #include "tools/kiln/command.h"
 #include "tools/kiln/process.h"
 
-static const Command *const commands[] = {&compile_command, &run_command, &bench_command, &inspect_command,
-                                          &opt_command};
+static const Command *const commands[] = {&compile_command, &run_command,     &bench_command,
+                                          &stream_command,  &inspect_command, &opt_command};
 
 static void print_overview(FILE *stream)
 {

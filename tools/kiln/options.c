@@ -2,12 +2,14 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/stream/stream.h"
 #include "tools/kiln/command.h"
 
-enum { MAX_THREADS = 1024, MAX_BENCH_SECONDS = 3600 };
+enum { MAX_THREADS = 1024, MAX_PREFETCH = 1024, MAX_BENCH_SECONDS = 3600 };
 
 typedef struct Option Option;
 
@@ -25,6 +27,7 @@ struct Option {
     KilnResult (*read)(Parser *parser, const char *value);
     size_t field; /* For the readers that serve several options. */
     bool repeats;
+    bool takes_several; /* All the words up to the next option. */
     const char *help;
 };
 
@@ -141,12 +144,40 @@ static KilnResult read_custom_call(Parser *parser, const char *value)
     return KILN_DONE;
 }
 
+static KilnResult read_pair(Parser *parser, const char *value)
+{
+    const char *equals = strchr(value, '=');
+    if (!equals || equals == value || !equals[1])
+        return expected(parser, parser->option->value, value);
+    KILN_PUSH(parser->arena, (Pairs *)field(parser), (Pair){prefix(parser, value, equals), equals + 1});
+    return KILN_DONE;
+}
+
+static KilnResult read_number(Parser *parser, const char *value, int64_t least, int64_t most)
+{
+    int64_t *number = field(parser);
+    const char *end = read_digits(value, number);
+    if (end && !*end && *number >= least && *number <= most)
+        return KILN_DONE;
+    const char *limit = most < INT64_MAX ? kiln_format(parser->arena, "to %" PRId64, most) : "up";
+    return expected(parser, kiln_format(parser->arena, "a number from %" PRId64 " %s", least, limit), value);
+}
+
+static KilnResult read_count(Parser *parser, const char *value)
+{
+    return read_number(parser, value, 1, INT64_MAX);
+}
+
 static KilnResult read_threads(Parser *parser, const char *value)
 {
-    int64_t *count = &parser->options->thread_count;
-    const char *end = read_digits(value, count);
-    if (!end || *end || *count < 1 || *count > MAX_THREADS)
-        return expected(parser, kiln_format(parser->arena, "a number from 1 to %d", MAX_THREADS), value);
+    return read_number(parser, value, 1, MAX_THREADS);
+}
+
+static KilnResult read_prefetch(Parser *parser, const char *value)
+{
+    KILN_TRY(read_number(parser, value, 0, MAX_PREFETCH));
+    if (parser->options->prefetch == 0)
+        parser->options->prefetch = KILN_NO_PREFETCH;
     return KILN_DONE;
 }
 
@@ -171,10 +202,24 @@ static const Option table[] = {
      .help = "write ir, mlir, llvm, asm, ptx, dot or html instead; -o - prints it"},
     {FOR_COMPILE, "--depfile", NULL, "FILE", read_text, FIELD(depfile),
      .help = "list the files that were read, for Make or Ninja"},
+    {FOR_STREAM, "--data", NULL, "FILE...", read_word, FIELD(data_files), .repeats = true, .takes_several = true,
+     .help = ".npy, .npz and TFRecord files (plain, gzip or zlib), in order"},
+    {FOR_STREAM, "--batch", NULL, "N", read_count, FIELD(batch),
+     .help = "the rows in a step"},
+    {FOR_STREAM, "--feed", NULL, "ARG=COLUMN", read_pair, FIELD(feeds), .repeats = true, .takes_several = true,
+     .help = "give an argument an .npy stem, an .npz key or a record's feature"},
+    {FOR_STREAM, "--carry", NULL, "OUT=ARG", read_pair, FIELD(carries), .repeats = true, .takes_several = true,
+     .help = "pass a result to the next step; -i gives the first value"},
     {FOR_CALLING, "--input", "-i", "INPUT", read_word, FIELD(inputs), .repeats = true,
      .help = "x.npy (the next argument), ARG=x.npy, or an .npz keyed by argument"},
-    {FOR_RUN, "--output", "-o", "FILE.npz", read_text, FIELD(output),
+    {FOR_RUN | FOR_STREAM, "--output", "-o", "FILE.npz", read_text, FIELD(output),
      .help = "save the results as out0, out1, ... instead of printing them"},
+    {FOR_STREAM, "--epochs", NULL, "N", read_count, FIELD(epochs),
+     .help = "the passes over the files (default: 1)"},
+    {FOR_STREAM, "--prefetch", NULL, "N", read_prefetch, FIELD(prefetch),
+     .help = "the batches to read ahead (default: 3); 0 uses no thread"},
+    {FOR_STREAM, "--drop-remainder", NULL, NULL, read_switch, FIELD(drop_remainder),
+     .help = "leave out a short last batch"},
     {FOR_RUN, "--interpret", NULL, NULL, read_switch, FIELD(interpret),
      .help = "use the slow reference evaluator instead of compiling"},
     {FOR_RUN, "--verify", NULL, NULL, read_switch, FIELD(verify),
@@ -183,7 +228,7 @@ static const Option table[] = {
      .help = "print a table of where the time goes"},
     {FOR_BENCH, "--seconds", NULL, "S", read_seconds,
      .help = "how long to measure (default: 1)"},
-    {FOR_CALLING, "--threads", NULL, "N", read_threads,
+    {FOR_CALLING, "--threads", NULL, "N", read_threads, FIELD(thread_count),
      .help = "default: KILN_NUM_THREADS, or every core that kiln may use"},
     {FOR_CALLING, "--trace", NULL, "FILE.json", read_text, FIELD(trace),
      .help = "write a Chrome trace, which Perfetto opens"},
@@ -263,6 +308,19 @@ static KilnResult read_option(Parser *parser, const char *value)
     return option->read(parser, value);
 }
 
+static KilnResult read_operand(Parser *parser, const char *word)
+{
+    Options *options = parser->options;
+    if (!options->file) {
+        options->file = word;
+        parser->option = NULL;
+        return KILN_DONE;
+    }
+    if (parser->option && parser->option->takes_several)
+        return read_option(parser, word);
+    return kiln_fail(parser->diagnostics, NULL, "expected one file, found '%s' and '%s'", options->file, word);
+}
+
 KilnResult parse_options(const Command *command, int count, char *const *words, Options *options, KilnArena *arena,
                          KilnDiagnostics *diagnostics)
 {
@@ -271,9 +329,7 @@ KilnResult parse_options(const Command *command, int count, char *const *words, 
     for (int i = 0; i < count; i++) {
         const char *word = words[i], *value = NULL;
         if (options_ended || word[0] != '-' || !word[1]) {
-            if (options->file)
-                return kiln_fail(diagnostics, NULL, "expected one file, found '%s' and '%s'", options->file, word);
-            options->file = word;
+            KILN_TRY(read_operand(&parser, word));
         } else if (strcmp(word, "--") == 0) {
             options_ended = true;
         } else if ((parser.option = find_option(command, word, &value))) {

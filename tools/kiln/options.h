@@ -19,22 +19,32 @@ typedef enum OptionGroup {
     FOR_OPTIMISING = 1 << 8,
     FOR_LINKING = 1 << 9,
     FOR_GENERATING = 1 << 10,
+    FOR_STREAM = 1 << 11,
     FOR_GRAPHS = FOR_READING | FOR_OPTIMISING | FOR_LINKING | FOR_GENERATING,
 } OptionGroup;
 
 typedef KILN_LIST(const char *) Words;
+
+/* As in --feed LEFT=RIGHT. */
+typedef struct Pair {
+    const char *left, *right;
+} Pair;
+
+typedef KILN_LIST(Pair) Pairs;
 
 typedef struct Options {
     const char *file, *output, *name, *depfile, *dump_folder, *trace, *cpu, *triple, *gpu_arch;
     const char *entry; /* The first of `entries`, or NULL. */
     KilnEmit emit;
     KilnDevice device;
-    Words entries, inputs, passes, disabled_passes, link_files, strided_arguments;
+    Words entries, inputs, passes, disabled_passes, link_files, strided_arguments, data_files;
+    Pairs feeds, carries;
     KILN_LIST(KilnFixedShape) shapes;
     KILN_LIST(KilnCustomTarget) custom_targets;
-    int64_t thread_count;
+    int64_t thread_count, batch, epochs;
+    int64_t prefetch; /* As in a KilnStreamPlan. */
     double seconds;
-    bool interpret, verify, profile, json, has_passes, list_passes, help;
+    bool interpret, verify, profile, drop_remainder, json, has_passes, list_passes, help;
     uint64_t given; /* A bit for each row of the table. */
 } Options;
 

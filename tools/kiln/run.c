@@ -2,23 +2,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "compiler/files.h"
-#include "runtime/arrays/arrays.h"
 #include "tools/kiln/call.h"
 #include "tools/kiln/command.h"
 #include "tools/kiln/describe.h"
 #include "tools/kiln/print.h"
 #include "tools/kiln/program.h"
+#include "tools/kiln/save.h"
 #include "tools/kiln/tracing.h"
 #include "tools/kiln/verify.h"
+
+static KilnTensor result_of(const Call *call, int index)
+{
+    const KilnTensorInfo *info = call->function->results[index];
+    const KilnResultSlot *slot = &call->results[index];
+    return (KilnTensor){.data = slot->data, .shape = slot->shape, .rank = info->rank, .type = info->type};
+}
 
 static void print_results(const Call *call)
 {
     for (int i = 0; i < call->function->result_count; i++) {
-        const KilnTensorInfo *info = call->function->results[i];
-        const KilnResultSlot *slot = &call->results[i];
-        print_tensor(describe_name(call->arena, info),
-                     &(KilnTensor){.data = slot->data, .shape = slot->shape, .rank = info->rank, .type = info->type});
+        KilnTensor result = result_of(call, i);
+        print_tensor(describe_name(call->arena, call->function->results[i]), &result);
     }
 }
 
@@ -27,26 +31,10 @@ static KilnResult save_results(const Call *call, KilnStagedFile *file)
     int count = call->function->result_count;
     KilnArray *arrays = KILN_ARRAY(call->arena, KilnArray, count);
     for (int i = 0; i < count; i++) {
-        const KilnTensorInfo *info = call->function->results[i];
-        arrays[i] = (KilnArray){
-            .name = info->name, .dtype = kiln_dtype_of(info->type), .rank = info->rank, .data = call->results[i].data};
-        memcpy(arrays[i].shape, call->results[i].shape, (size_t)info->rank * sizeof(int64_t));
+        KilnTensor result = result_of(call, i);
+        arrays[i] = array_of_tensor(call->function->results[i]->name, &result);
     }
-    KilnArrayError error;
-    if (has_suffix(file->path, ".npy"))
-        kiln_write_npy(file->stream, arrays);
-    else if (!kiln_write_npz(file->stream, (size_t)count, arrays, &error))
-        return kiln_fail(call->diagnostics, NULL, "%s: %s", file->path, error.text);
-    return kiln_commit_file(file, call->diagnostics);
-}
-
-/* Before the call, so that a long run does not end at a folder that is missing. */
-static KilnResult stage_output(const Call *call, const char *path, KilnStagedFile *file)
-{
-    if (has_suffix(path, ".npy") && call->function->result_count != 1)
-        return kiln_fail(call->diagnostics, NULL, "%s holds one array, but there are %d results; name an .npz file",
-                         path, call->function->result_count);
-    return kiln_stage_file(file, path, false, call->diagnostics);
+    return save_arrays(file, count, arrays, call->diagnostics);
 }
 
 static bool poison_is_wanted(void)
@@ -74,7 +62,7 @@ static KilnResult call_once(Run *run, const Options *options, KilnArena *arena, 
         .function = run->program.function, .poisons = poison_is_wanted(), .arena = arena, .diagnostics = diagnostics};
     KILN_TRY(prepare_call(call, options));
     if (options->output)
-        KILN_TRY(stage_output(call, options->output, &run->output));
+        KILN_TRY(stage_arrays(&run->output, options->output, call->function->result_count, diagnostics));
     KILN_TRY(start_tracing(&run->tracing, options, diagnostics));
     KILN_TRY(make_traced_call(&run->tracing, call));
     if (options->verify)
