@@ -6,7 +6,7 @@ if(NOT KILN_SANITIZE OR NOT CMAKE_C_COMPILER_ID STREQUAL "Clang")
   message(FATAL_ERROR "KILN_FUZZ needs -DCMAKE_C_COMPILER=clang-22 -DKILN_SANITIZE=ON")
 endif()
 
-foreach(library kiln_arrays kiln_ir kiln_compiler)
+foreach(library kiln_arrays kiln_stream kiln_ir kiln_compiler)
   target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
 endforeach()
 
@@ -19,6 +19,7 @@ function(kiln_add_fuzzer name sources library)
 endfunction()
 
 kiln_add_fuzzer(arrays arrays.c kiln_arrays)
+kiln_add_fuzzer(streams streams.c kiln_stream)
 kiln_add_fuzzer(stablehlo "graphs.c;mutate.c" kiln_compiler)
 kiln_add_fuzzer(hlo "graphs.c;mutate.c" kiln_compiler REQUIRED_START="HloModule")
 kiln_add_fuzzer(ir "graphs.c;mutate.c" kiln_compiler REQUIRED_START="kiln-ir")
