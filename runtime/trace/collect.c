@@ -61,7 +61,7 @@ static KilnTraceRow *row_for(KilnTrace *trace, KilnTracedThread *thread, const K
         parent = parent->parent;
     KilnTraceRow key = {
         .sum = {event->name ? event->name : "", event->category ? event->category : "", thread->name, event->device,
-                event->kernel, parent ? parent->sum.depth + 1 : 0},
+                event->kernel, .depth = parent ? parent->sum.depth + 1 : 0},
         .parent = parent,
         .thread = (int)(thread - trace->threads),
     };
