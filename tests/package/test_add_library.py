@@ -75,9 +75,9 @@ class AddLibrary(InstalledTest):
     def configure(self, *options):
         self.assertNotIn("Warning", self.call("cmake", "-Bbuild", *options))
 
-    def check_project(self, generator):
+    def check_project(self, generator, *options):
         self.write(PROJECT)
-        self.configure("-G", generator)
+        self.configure("-G", generator, *options)
         everything = ["generated", "linked", "several"]
         self.assertEqual(self.build(), everything)
         self.assertEqual(self.call("build/program/program"), "4 -4 4 -12")
@@ -120,8 +120,10 @@ class AddLibrary(InstalledTest):
         self.call("build/next")
 
     @need("make")
-    def test_makefiles(self):
-        self.check_project("Unix Makefiles")
+    def test_makefiles_and_a_link_to_the_command(self):
+        (self.folder / "bin").mkdir()
+        (self.folder / "bin/kiln").symlink_to(self.prefix / "bin/kiln")
+        self.check_project("Unix Makefiles", f"-DKILN_EXECUTABLE={self.folder}/bin/kiln")
 
     def test_openblas_is_linked_only_where_needed(self):
         """In a project without C, built in several configurations."""
