@@ -3,6 +3,7 @@
 import re
 
 from harness import InstalledTest, need
+from installation import ROOT
 
 KINDS = ["asm", "dot", "html", "ir", "llvm", "mlir", "ptx"]
 BASH = """
@@ -58,6 +59,12 @@ class Manual(InstalledTest):
         self.assertEqual(offers("kiln compile --emit "), KINDS)
         self.assertEqual(offers("kiln run x --target cu"), ["cuda"])
         self.assertEqual(offers("kiln opt --disable-pass hois"), ["hoist"])
+        self.assertEqual(offers("kiln compile --triple a"), ["aarch64-linux-gnu"])
+        for line, item in (
+            ("kiln compile --cpu x86-64-v2,cascadel", "cascadelake"),
+            ("kiln opt --passes a,hois", "hoist"),
+        ):
+            self.assertEqual([offer.split(",")[-1] for offer in offers(line)], [item])
 
     def test_bash(self):
         self.check_completion("bash", "-c", BASH, "bash")
@@ -81,3 +88,13 @@ class Manual(InstalledTest):
         for command, section in sections.items():
             described = self.call("kiln", command, "--help").replace("`", "").split("\n", 1)[1]
             self.assertEqual(section.split(), described.split())
+
+    def test_man_page_has_each_variable_that_is_read(self):
+        sources = [
+            path
+            for folder in ("backends", "compiler", "runtime", "tools/kiln")
+            for path in (ROOT / folder).rglob("*.c")
+        ]
+        read = {name for path in sources for name in re.findall(r'getenv\("(KILN_\w+)"', path.read_text())}
+        section = (self.prefix / "share/man/man1/kiln.1").read_text().split(".SH ENVIRONMENT")[1].split(".SH")[0]
+        self.assertEqual(set(re.findall(r"(?m)^\.B (KILN_\w+)", section)), read)

@@ -2,12 +2,14 @@
 if(NOT KILN_INSTALL OR (CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR))
   return()
 endif()
+set(processors ${PROJECT_BINARY_DIR}/backends/processors.def)
 set(files)
 foreach(format man bash zsh fish)
   add_custom_command(
     OUTPUT kiln.${format}
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/write ${format} kiln.${format} ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:kiln>
-    DEPENDS kiln write help.awk ${format}.awk
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/write ${format} kiln.${format} ${processors}
+            ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:kiln>
+    DEPENDS kiln ${processors} write help.awk ${format}.awk
     VERBATIM)
   list(APPEND files kiln.${format})
 endforeach()

@@ -33,7 +33,8 @@ END {
     }
     print "    *) " reply("files") " ;;"
     print "    esac"
-    print "    mapfile -t COMPREPLY < <(compgen -W \"$choices\" -- \"$word\")"
+    print "    local last=${word##*,}"
+    print "    mapfile -t COMPREPLY < <(compgen -P \"${word%\"$last\"}\" -W \"$choices\" -- \"$last\")"
     print "}"
     print "complete -F _kiln kiln"
 }

@@ -4,13 +4,17 @@
 #   name, summary, usage, details, options [c]     of command c, from 1; `options` is their number
 #   long, short, value, help, offer [c, o]         of its option o, from 1
 # An offer is what a shell completes after the option: "" for a switch, "files", "folders", "passes", "nothing", or
-# "=" and then words.
+# "=" and then words. Passes and words are completed after a comma too.
 
 function offer_for(option, placeholder,    words) {
     if (placeholder == "")
         return ""
     if (option == "--emit")
         return "=" kinds
+    if (option == "--cpu")
+        return "=" substr(processors, 2)
+    if (option == "--triple")
+        return "=" substr(triples, 2)
     if (option ~ /-pass(es)?$/)
         return "passes"
     if (placeholder ~ /^[a-z]+(\|[a-z]+)+$/) {
@@ -48,6 +52,13 @@ NR == 1 {
 NR == 2 {
     kinds = $0
     gsub(/.* expects |, found .*|,| or/, "", kinds)
+    next
+}
+/^KILN_PROCESSOR/ {
+    split($0, row, "\"")
+    if (!index(triples, " " row[2] "-"))
+        triples = triples " " row[2] "-linux-gnu"
+    processors = processors " " row[4]
     next
 }
 /^usage: kiln [a-z]/ {

@@ -5,15 +5,15 @@ function escaped(text) {
     return text
 }
 
-function action(offered) {
+function action(offered, placeholder) {
     if (offered ~ /^=/)
-        return "(" substr(offered, 2) ")"
+        return placeholder ~ /,/ ? "_sequence compadd - " substr(offered, 2) : "(" substr(offered, 2) ")"
     return offered == "files" ? "_files" : offered == "folders" ? "_files -/" : offered == "passes" ? "_kiln_passes" : " "
 }
 
 function specify(c, o, spelling) {
     printf " \\\n            %s", quoted("*" spelling "[" escaped(help[c, o]) "]" \
-                                         (offer[c, o] ? ":" escaped(value[c, o]) ":" action(offer[c, o]) : ""))
+                                         (offer[c, o] ? ":" escaped(value[c, o]) ":" action(offer[c, o], value[c, o]) : ""))
 }
 
 END {
