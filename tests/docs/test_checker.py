@@ -45,7 +45,12 @@ class Checker(unittest.TestCase):
         self.assertTrue(self.faults(page + "## Next\n<!-- run: false -->\n"))
 
     def test_no_code_is_passed_over_in_silence(self):
-        for start, is_allowed in ("```", False), ("```make", False), ("```text", True), ("<!-- skip: no -->\n```", True):
+        for start, is_allowed in (
+            ("```", False),
+            ("```make", False),
+            ("```text", True),
+            ("<!-- skip: no -->\n```", True),
+        ):
             self.assertEqual(not self.faults(f"{start}\nfalse\n{FENCE}\n"), is_allowed, start)
 
     def test_links(self):
