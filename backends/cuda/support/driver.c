@@ -68,7 +68,8 @@ static int load_driver(const KilnCallOptions *options)
     if (missing)
         return kiln_report(options, KILN_NO_DEVICE,
                            "the NVIDIA driver lacks %s: this library needs one for CUDA 11.4 or later", missing);
-    bind_all(library, "cuCtxGetId\0", (void *)&kiln_cuda.cuCtxGetId);
+#define KILN_CU_OPTIONAL(name, ...) bind_all(library, #name "\0", (void *)&kiln_cuda.name);
+#include "backends/cuda/support/driver.def"
 
     CUresult result = kiln_cuda.cuInit(0);
     if (result == CUDA_SUCCESS)

@@ -6,18 +6,8 @@
 
 #include "runtime/abi.h"
 
-typedef int CUdevice;
-typedef unsigned long long CUdeviceptr;
-typedef unsigned CUresult, CUdevice_attribute, CUjit_option, CUpointer_attribute, CUstreamCaptureMode,
-    CUstreamCaptureStatus, cublasStatus_t, cublasOperation_t;
-typedef struct CUctx_st *CUcontext;
-typedef struct CUmod_st *CUmodule;
-typedef struct CUfunc_st *CUfunction;
-typedef struct CUstream_st *CUstream;
-typedef struct CUevent_st *CUevent;
-typedef struct CUgraph_st *CUgraph;
-typedef struct CUgraphExec_st *CUgraphExec;
-typedef struct cublasContext *cublasHandle_t;
+#define KILN_CU_TYPE(name, definition) typedef definition name;
+#include "backends/cuda/support/driver.def"
 
 enum {
 #define KILN_CU_CONSTANT(name, value) name = value,
@@ -26,10 +16,10 @@ enum {
 
 typedef struct KilnCudaDriver {
 #define KILN_CU_FUNCTION(name, ...) CUresult (*name)(__VA_ARGS__);
+#define KILN_CU_OPTIONAL KILN_CU_FUNCTION /* NULL where the driver lacks it. */
 #define KILN_BLAS_FUNCTION(name, ...) cublasStatus_t (*name)(__VA_ARGS__);
 #include "backends/cuda/support/driver.def"
-    CUresult (*cuCtxGetId)(CUcontext, unsigned long long *); /* NULL before CUDA 12. */
-    int version;                                             /* 12040 for CUDA 12.4. */
+    int version; /* 12040 for CUDA 12.4. */
 } KilnCudaDriver;
 
 extern KilnCudaDriver kiln_cuda;
