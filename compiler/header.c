@@ -57,10 +57,14 @@ static void begin_declaration(FILE *stream, const char *name, const KilnFunction
         fprintf(stream, "int64_t size%d,%s", i, separator);
 }
 
-static void write_typed_call(FILE *stream, const char *name, const KilnFunctionInfo *function)
+static void write_typed_call(FILE *stream, const char *name, const KilnFunctionInfo *function, int device)
 {
     fputs("/* Runs the graph on dense, row-major arrays. Returns 0, or another KilnStatus. `options` may be NULL.\n",
           stream);
+    if (device == KILN_DEVICE_CUDA)
+        fputs(" * The arrays are in device memory. The work is queued on the options' stream, and may outlast the "
+              "call.\n",
+              stream);
     for (int i = 0; i < function->size_count; i++) {
         fprintf(stream, " *   size%-2d ", i);
         write_escaped(stream, function->size_names[i]);
@@ -110,7 +114,8 @@ void kiln_write_header(FILE *stream, const KilnLibraryInfo *library, KilnExports
             library->name, library->compiler, library->cpus, library->triple, first, first, kiln_abi_header.begin,
             KILN_ABI_VERSION);
     for (int i = 0; i < library->function_count; i++) {
-        write_typed_call(stream, kiln_exports_of(exports, i)[KILN_EXPORT_TYPED_CALL].name, library->functions[i]);
+        write_typed_call(stream, kiln_exports_of(exports, i)[KILN_EXPORT_TYPED_CALL].name, library->functions[i],
+                         library->device);
         write_queries(stream, library->functions[i], kiln_exports_of(exports, i));
     }
     fprintf(stream,

@@ -180,7 +180,9 @@ int kiln_invoke_dlpack(const KilnFunctionInfo *function, const DLTensor *argumen
     KilnTensor tensors[function->argument_count + 1];
     KilnResultSlot slots[function->result_count + 1];
     int64_t sizes[function->size_count + 1];
-    Call call = {function, form, {0}, tensors, sizes, slots, results, NULL};
+    /* Results are in host memory, which can hold no view of what lies on a device. */
+    Call call = {function, kiln_device_ops(function) ? KILN_DENSE_RESULTS : form, {0}, tensors, sizes, slots, results,
+                 NULL};
     if (options)
         memcpy(&call.options, options, options->struct_size < sizeof *options ? options->struct_size : sizeof *options);
     call.options.struct_size = sizeof call.options;

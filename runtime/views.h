@@ -35,7 +35,8 @@ typedef enum KilnResultForm {
 
 /* Calls a function on one tensor for each argument, and allocates one for each result, of its actual shape. The
  * caller ends each with its deleter, in any order, even after closing the library. A view of an argument, or of a
- * workspace that the options supply, lasts only as long as that memory. After a failure every result is NULL. */
+ * workspace that the options supply, lasts only as long as that memory. After a failure every result is NULL.
+ * A CUDA function takes tensors on the host or the device, and gives dense ones on the host. */
 int kiln_invoke_dlpack(const KilnFunctionInfo *function, const DLTensor *arguments, DLManagedTensor **results,
                        KilnResultForm form, const KilnCallOptions *options);
 
