@@ -10,9 +10,8 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
 ABI_VERSION = 1
-# By KilnDataType. The benchmarks do not pass the types that NumPy lacks.
-DTYPES = {0: "?", 2: "i1", 3: "i2", 4: "i4", 5: "i8", 7: "u1", 8: "u2", 9: "u4", 10: "u8", 13: "f2", 15: "f4", 16: "f8"}
-TYPE_NUMBERS = {np.dtype(name): number for number, name in DTYPES.items()}
+# By KilnDataType. Floats that NumPy lacks are plain bytes.
+DTYPES = [np.dtype(name) for name in "? i1 i1 i2 i4 i8 u1 u1 u2 u4 u8 V1 V1 f2 V2 f4 f8 c8 c16".split()]
 Sizes = POINTER(c_int64)
 
 
@@ -61,13 +60,18 @@ class FunctionInfo(ctypes.Structure):
         ("result_count", c_int32),
         ("uses_threads", c_int32),
         ("size_names", c_void_p),
-        ("arguments", c_void_p),
+        ("arguments", POINTER(POINTER(TensorInfo))),
         ("results", POINTER(POINTER(TensorInfo))),
         ("workspaces", c_int64 * 6),
         ("solve", ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p, Sizes, c_void_p)),
         ("measure", ctypes.CFUNCTYPE(c_int, c_void_p, Sizes, c_int32, Sizes, c_void_p, c_void_p)),
         ("call", ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p, c_void_p, c_void_p)),
+        ("device_ops", c_void_p),
     ]
+
+
+class CallOptions(ctypes.Structure):
+    _fields_ = [("struct_size", c_size_t), ("defaults", c_size_t * 5), ("message", c_void_p), ("room", c_size_t)]
 
 
 class LibraryInfo(ctypes.Structure):
@@ -80,10 +84,10 @@ class LibraryInfo(ctypes.Structure):
     ]
 
 
-def compile_graph(kiln: str, text: str, folder: Path, name: str) -> Path:
+def compile_graph(kiln: str, text: str, folder: Path, name: str, flags: Sequence[str] = ()) -> Path:
     graph, library = folder / f"{name}.mlir", folder / f"lib{name}.so"
     graph.write_text(text)
-    outcome = subprocess.run([kiln, "compile", graph, "-o", library], stderr=subprocess.PIPE, text=True)
+    outcome = subprocess.run([kiln, "compile", graph, "-o", library, *flags], stderr=subprocess.PIPE, text=True)
     if outcome.returncode != 0:
         raise KilnError(outcome.stderr.partition("\n")[0])
     return library
@@ -96,19 +100,19 @@ def allocate(shape: Sequence[int], dtype: np.dtype) -> np.ndarray:
     return np.ndarray(shape, dtype, room, offset=-room.ctypes.data % 64)
 
 
-def check_status(status: int) -> None:
-    if status != 0:
-        raise KilnError(f"the library returned status {status}")
-
-
 class Call:
     """A library bound to its arguments, with room for its results. Calling it allocates nothing."""
 
     def __init__(self, library: Path, arguments: Sequence[np.ndarray], views: bool = False) -> None:
-        describe = ctypes.CDLL(str(library.resolve())).kiln_describe
+        self._library = ctypes.CDLL(str(library.resolve()))
+        describe = self._library.kiln_describe
         describe.restype = POINTER(LibraryInfo)
         function = describe(ABI_VERSION).contents.functions[0].contents
         self._entry, self._function = function.call, ctypes.addressof(function)
+        self._device_ops = function.device_ops
+        self._message = ctypes.create_string_buffer(1024)
+        options = CallOptions(ctypes.sizeof(CallOptions), message=ctypes.addressof(self._message), room=1024)
+        self._options = ctypes.pointer(options)
 
         if len(arguments) != function.argument_count:
             raise KilnError(f"the library takes {function.argument_count} arguments, not {len(arguments)}")
@@ -116,13 +120,16 @@ class Call:
         self._tensors = (Tensor * len(arguments))()
         for index, copy in enumerate(self.arguments):
             copy[...] = arguments[index]
+            wanted = function.arguments[index].contents.type
+            if copy.dtype != DTYPES[wanted]:
+                raise KilnError(f"arg{index} is {copy.dtype}, but the library takes {DTYPES[wanted]}")
             shape = (c_int64 * copy.ndim)(*copy.shape)
-            self._tensors[index] = Tensor(copy.ctypes.data, shape, None, copy.ndim, TYPE_NUMBERS[copy.dtype])
+            self._tensors[index] = Tensor(copy.ctypes.data, shape, None, copy.ndim, wanted)
         sizes = (c_int64 * function.size_count)()
-        check_status(function.solve(self._function, self._tensors, sizes, None))
+        self._check(function.solve(self._function, self._tensors, sizes, self._options))
 
         workspace = c_size_t()
-        check_status(function.measure(self._function, sizes, 0, None, ctypes.byref(workspace), None))
+        self._check(function.measure(self._function, sizes, 0, None, ctypes.byref(workspace), self._options))
         self.workspace_bytes = workspace.value
 
         self._buffers = []
@@ -130,20 +137,24 @@ class Call:
         for index in range(function.result_count):
             info = function.results[index].contents
             shape, strides = (c_int64 * info.rank)(), (c_int64 * info.rank)()
-            check_status(function.measure(self._function, sizes, index, shape, None, None))
-            buffer = allocate(list(shape), np.dtype(DTYPES[info.type]))
+            self._check(function.measure(self._function, sizes, index, shape, None, self._options))
+            buffer = allocate(list(shape), DTYPES[info.type])
             self._buffers.append(buffer)
             self._slots[index] = ResultSlot(buffer.ctypes.data, buffer.nbytes, shape, strides if views else None)
 
+    def _check(self, status: int) -> None:
+        if status != 0:
+            raise KilnError(f"status {status}: {self._message.value.decode(errors='replace')}")
+
     def __call__(self) -> None:
-        check_status(self._entry(self._function, self._tensors, self._slots, None))
+        self._check(self._entry(self._function, self._tensors, self._slots, self._options))
 
     def results(self) -> list[np.ndarray]:
         """Calls once more, and gives the results where they lie."""
         self()
         arrays = []
         for slot, buffer in zip(self._slots, self._buffers, strict=True):
-            owner = next(a for a in [buffer, *self.arguments] if 0 <= slot.data - a.ctypes.data < a.nbytes)
+            owner = next(a for a in [buffer, *self.arguments] if 0 <= slot.data - a.ctypes.data <= a.nbytes)
             strides = [step * buffer.itemsize for step in slot.strides[: buffer.ndim]] if slot.strides else None
             offset = slot.data - owner.ctypes.data
             arrays.append(np.ndarray(slot.shape[: buffer.ndim], buffer.dtype, owner, offset, strides))
