@@ -359,3 +359,16 @@ const char *kiln_expr_text(KilnExpr e)
         text = append_term_text(arena, text, e->terms[t]);
     return e->constant || !e->term_count ? append_term_text(arena, text, (KilnTerm){.coefficient = e->constant}) : text;
 }
+
+bool kiln_expr_mentions(KilnExpr e, const KilnAtom *leaf)
+{
+    for (int t = 0; t < e->term_count; t++) {
+        for (int i = 0; i < e->terms[t].degree; i++) {
+            const KilnAtom *atom = e->terms[t].atoms[i];
+            if (atom == leaf ||
+                (atom->lhs && (kiln_expr_mentions(atom->lhs, leaf) || kiln_expr_mentions(atom->rhs, leaf))))
+                return true;
+        }
+    }
+    return false;
+}

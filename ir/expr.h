@@ -97,6 +97,7 @@ int64_t kiln_common_divisor(int64_t a, int64_t b);
 const KilnAtom *kiln_expr_atom(KilnExpr e);
 /* Splits `e` into `factor * atom + rest`, where no term of the rest has the atom itself as a factor. */
 KilnExpr kiln_expr_factor(KilnExpr e, const KilnAtom *atom, KilnExpr *rest);
+bool kiln_expr_mentions(KilnExpr e, const KilnAtom *leaf);
 /* True only where it holds for all values; false means "not proved". */
 bool kiln_expr_proves_le(KilnExpr a, KilnExpr b);
 bool kiln_expr_proves_lt(KilnExpr a, KilnExpr b);

@@ -25,8 +25,6 @@ static const KilnKernelStage stages[] = {
     {"plan-memory", kiln_plan_memory},
 };
 
-const char *const kiln_optional_kernel_stages[] = {"unroll-tiny", "merge", "tile", "swap", "mark", "outline", NULL};
-
 static MlirValue call_library(KilnEmitter *e, const char *symbol, MlirValue record)
 {
     return kiln_call_external(e, symbol, &e->m.pointer, 1, &record);

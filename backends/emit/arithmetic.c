@@ -16,17 +16,17 @@ static const Spelling spellings[KILN_OP_COUNT] = {
     [KILN_OP_MIN] = {"arith.minimumf", "arith.minsi", "arith.minui"},
     [KILN_OP_MAX] = {"arith.maximumf", "arith.maxsi", "arith.maxui"},
     [KILN_OP_NEG] = {.of_float = "arith.negf"},
-    [KILN_OP_ABS] = {.of_float = "llvm.intr.fabs"},
+    [KILN_OP_ABS] = {.of_float = "math.absf"},
     [KILN_OP_MULADD] = {.of_float = "llvm.intr.fmuladd"},
     [KILN_OP_AND] = {NULL, "arith.andi", "arith.andi"},
     [KILN_OP_OR] = {NULL, "arith.ori", "arith.ori"},
     [KILN_OP_XOR] = {NULL, "arith.xori", "arith.xori"},
     [KILN_OP_POPCOUNT] = {NULL, "math.ctpop", "math.ctpop"},
     [KILN_OP_CLZ] = {NULL, "math.ctlz", "math.ctlz"},
-    [KILN_OP_FLOOR] = {.of_float = "llvm.intr.floor"},
-    [KILN_OP_CEIL] = {.of_float = "llvm.intr.ceil"},
-    [KILN_OP_ROUND] = {.of_float = "llvm.intr.roundeven"},
-    [KILN_OP_SQRT] = {.of_float = "llvm.intr.sqrt"},
+    [KILN_OP_FLOOR] = {.of_float = "math.floor"},
+    [KILN_OP_CEIL] = {.of_float = "math.ceil"},
+    [KILN_OP_ROUND] = {.of_float = "math.roundeven"},
+    [KILN_OP_SQRT] = {.of_float = "math.sqrt"},
     [KILN_OP_SELECT] = {"arith.select", "arith.select", "arith.select"},
 };
 
@@ -133,7 +133,7 @@ static MlirValue composite(const Operation *o, KilnElement result)
         return shift(o);
     case KILN_OP_RSQRT:
         return kiln_mlir_binary(m, "arith.divf", kiln_mlir_float(m, result, o->lanes, 1),
-                                kiln_mlir_unary(m, "llvm.intr.sqrt", mlirValueGetType(o->a), o->a));
+                                kiln_mlir_unary(m, "math.sqrt", mlirValueGetType(o->a), o->a));
     case KILN_OP_CONVERT:
         return conversion(o, result);
     case KILN_OP_BITCAST:

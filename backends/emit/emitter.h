@@ -70,6 +70,8 @@ MlirValue kiln_bound(KilnEmitter *e, const void *key);
 MlirValue kiln_buffer_address(KilnEmitter *e, const KilnFlatBuffer *buffer);
 /* That of the library's own copy of the weights. */
 MlirValue kiln_host_weights(KilnEmitter *e);
+/* Adds them to the module, and returns their address. */
+MlirValue kiln_constant_bytes(KilnEmitter *e, const char *name, MlirStringRef bytes, int alignment);
 MlirValue kiln_at_offset(KilnEmitter *e, MlirValue base, KilnExpr bytes);
 /* Gives addresses to the buffers that live in a block. */
 void kiln_bind_locals(KilnEmitter *e, const KilnBlock *block);
@@ -131,6 +133,7 @@ void kiln_emit_parallel_loop(KilnEmitter *e, const KilnStatement *loop);
 
 /* statements.c */
 void kiln_emit_block(KilnEmitter *e, const KilnBlock *block);
+void kiln_emit_loop(KilnEmitter *e, const KilnStatement *loop);
 /* A uniform index, outside any leaf. */
 MlirValue kiln_emit_size(KilnEmitter *e, KilnExpr size);
 MlirModule kiln_emit_program(KilnEmitter *e);

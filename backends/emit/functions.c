@@ -44,8 +44,18 @@ MlirValue kiln_at_offset(KilnEmitter *e, MlirValue base, KilnExpr bytes)
 
 MlirValue kiln_host_weights(KilnEmitter *e)
 {
-    KilnMlirAttribute weights = {"global_name", kiln_mlir_symbol(&e->m, "kiln_weights")};
-    return kiln_mlir_with(&e->m, "llvm.mlir.addressof", e->m.pointer, weights, 0, NULL);
+    return kiln_mlir_address_of(&e->m, "kiln_weights", e->m.pointer);
+}
+
+MlirValue kiln_constant_bytes(KilnEmitter *e, const char *name, MlirStringRef bytes, int alignment)
+{
+    KilnMlir m = e->m;
+    m.block = e->module;
+    MlirOperation global = kiln_mlir_global(&m, name, (int64_t)bytes.length, MlirLLVMLinkagePrivate);
+    kiln_mlir_set(global, "constant", mlirUnitAttrGet(m.context));
+    kiln_mlir_set(global, "value", mlirStringAttrGet(m.context, bytes));
+    kiln_mlir_set(global, "alignment", kiln_mlir_number(&m, KILN_I64, alignment));
+    return kiln_mlir_address_of(&e->m, name, m.pointer);
 }
 
 MlirValue kiln_buffer_address(KilnEmitter *e, const KilnFlatBuffer *buffer)
@@ -138,8 +148,7 @@ void kiln_leave_function(KilnEmitter *e, MlirOperation function)
     for (int i = 0; i < count; i++)
         notes[i] = mlirDictionaryAttrGet(e->m.context, i >= own && frame->captures.items[i - own].distinct, &noalias);
     if (frame->captures.count)
-        mlirOperationSetAttributeByName(function, mlirStringRefCreateFromCString("arg_attrs"),
-                                        mlirArrayAttrGet(e->m.context, count, notes));
+        kiln_mlir_set(function, "arg_attrs", mlirArrayAttrGet(e->m.context, count, notes));
     e->m.block = frame->resume;
     e->frame = frame->outer;
 }

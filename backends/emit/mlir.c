@@ -1,6 +1,5 @@
 #include "backends/emit/mlir.h"
 
-#include <mlir-c/Dialect/LLVM.h>
 #include <string.h>
 
 enum { MAX_LANES = 64 };
@@ -63,6 +62,26 @@ MlirValue kiln_mlir_binary(const KilnMlir *m, const char *name, MlirValue a, Mli
     return kiln_mlir_with(m, name, mlirValueGetType(a), (KilnMlirAttribute){0}, KILN_VALUES(a, b));
 }
 
+void kiln_mlir_set(MlirOperation operation, const char *name, MlirAttribute value)
+{
+    mlirOperationSetAttributeByName(operation, text_of(name), value);
+}
+
+MlirOperation kiln_mlir_global(const KilnMlir *m, const char *name, int64_t bytes, MlirLLVMLinkage linkage)
+{
+    MlirType type = mlirLLVMArrayTypeGet(kiln_mlir_type(m, KILN_U8, 1), (unsigned)bytes);
+    return kiln_mlir_op(m, (KilnMlirOp){"llvm.mlir.global", .region_count = 1, .regions = &(MlirBlock){NULL},
+                                        .attributes = {{"sym_name", kiln_mlir_string(m, name)},
+                                                       {"global_type", mlirTypeAttrGet(type)},
+                                                       {"linkage", mlirLLVMLinkageAttrGet(m->context, linkage)}}});
+}
+
+MlirValue kiln_mlir_address_of(const KilnMlir *m, const char *name, MlirType pointer)
+{
+    return kiln_mlir_with(m, "llvm.mlir.addressof", pointer,
+                          (KilnMlirAttribute){"global_name", kiln_mlir_symbol(m, name)}, 0, NULL);
+}
+
 MlirType kiln_mlir_vector(MlirType element, int lanes)
 {
     return lanes == 1 ? element : mlirVectorTypeGet(1, &(int64_t){lanes}, element);
@@ -89,6 +108,11 @@ MlirAttribute kiln_mlir_string(const KilnMlir *m, const char *text)
 MlirAttribute kiln_mlir_symbol(const KilnMlir *m, const char *name)
 {
     return mlirFlatSymbolRefAttrGet(m->context, text_of(name));
+}
+
+MlirAttribute kiln_mlir_parse(const KilnMlir *m, const char *text)
+{
+    return mlirAttributeParseGet(m->context, text_of(text));
 }
 
 MlirAttribute kiln_mlir_number(const KilnMlir *m, KilnElement element, int64_t value)

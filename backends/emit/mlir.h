@@ -4,6 +4,7 @@
 
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
+#include <mlir-c/Dialect/LLVM.h>
 #include <mlir-c/IR.h>
 
 #include "ir/type.h"
@@ -44,6 +45,11 @@ MlirValue kiln_mlir_with(const KilnMlir *m, const char *name, MlirType type, Kil
 MlirValue kiln_mlir_unary(const KilnMlir *m, const char *name, MlirType type, MlirValue x);
 /* The result has the type of the operands. */
 MlirValue kiln_mlir_binary(const KilnMlir *m, const char *name, MlirValue a, MlirValue b);
+void kiln_mlir_set(MlirOperation operation, const char *name, MlirAttribute value);
+
+/* An array of bytes, which is appended to a module's block. */
+MlirOperation kiln_mlir_global(const KilnMlir *m, const char *name, int64_t bytes, MlirLLVMLinkage linkage);
+MlirValue kiln_mlir_address_of(const KilnMlir *m, const char *name, MlirType pointer);
 
 /* A vector type unless `lanes` is 1. A bool is an i1. */
 MlirType kiln_mlir_type(const KilnMlir *m, KilnElement element, int lanes);
@@ -51,6 +57,8 @@ MlirType kiln_mlir_vector(MlirType element, int lanes);
 int kiln_mlir_lanes(MlirValue x);
 MlirAttribute kiln_mlir_string(const KilnMlir *m, const char *text);
 MlirAttribute kiln_mlir_symbol(const KilnMlir *m, const char *name);
+/* For the attributes of dialects that have no C interface. */
+MlirAttribute kiln_mlir_parse(const KilnMlir *m, const char *text);
 MlirAttribute kiln_mlir_number(const KilnMlir *m, KilnElement element, int64_t value);
 
 /* Constants, with the same value in all lanes. `bits` is the element in storage form. */

@@ -1,6 +1,5 @@
 /* Control flow, and the functions of the program. */
 #include <assert.h>
-#include <mlir-c/Dialect/LLVM.h>
 
 #include "backends/emit/emitter.h"
 #include "backends/emit/trace.h"
@@ -51,7 +50,7 @@ static void end_swapping(KilnEmitter *e, const KilnStatement *loop, const MlirVa
     }
 }
 
-static void emit_loop(KilnEmitter *e, const KilnStatement *loop)
+void kiln_emit_loop(KilnEmitter *e, const KilnStatement *loop)
 {
     int count = 2 * loop->swaps.count;
     const MlirValue *homes = swapped_addresses(e, loop, false);
@@ -137,7 +136,7 @@ static void emit_statement(KilnEmitter *e, const KilnStatement *statement)
         kiln_emit_leaf(e, &statement->leaf);
         break;
     case KILN_LOOP:
-        (statement->parallel_depth ? kiln_emit_parallel_loop : emit_loop)(e, statement);
+        (statement->parallel_depth ? kiln_emit_parallel_loop : kiln_emit_loop)(e, statement);
         break;
     case KILN_WHILE:
         emit_while(e, statement);
@@ -214,18 +213,6 @@ static void emit_entry(KilnEmitter *e)
     kiln_close_function(e, "kiln_program", &result);
 }
 
-static void declare_weights(const KilnEmitter *e)
-{
-    const KilnMlir *m = &e->m;
-    MlirType bytes = mlirLLVMArrayTypeGet(kiln_mlir_type(m, KILN_U8, 1), 0);
-    KilnMlirOp op = {"llvm.mlir.global", .region_count = 1, .regions = &(MlirBlock){NULL},
-                     .attributes = {{"sym_name", kiln_mlir_string(m, "kiln_weights")},
-                                    {"global_type", mlirTypeAttrGet(bytes)},
-                                    {"linkage", mlirLLVMLinkageAttrGet(m->context, MlirLLVMLinkageExternal)},
-                                    {"constant", mlirUnitAttrGet(m->context)}}};
-    kiln_mlir_op(m, op);
-}
-
 MlirModule kiln_emit_program(KilnEmitter *e)
 {
     const KilnProgram *program = e->program;
@@ -240,7 +227,8 @@ MlirModule kiln_emit_program(KilnEmitter *e)
             KILN_PUSH(&e->arena, (KilnBufferList *)*locals, *buffer);
     }
     if (program->plan.weights.count)
-        declare_weights(e);
+        kiln_mlir_set(kiln_mlir_global(&e->m, "kiln_weights", 0, MlirLLVMLinkageExternal), "constant",
+                      mlirUnitAttrGet(e->m.context));
     for (int i = 0; i + 1 < program->routines.count; i++)
         emit_subroutine(e, i);
     emit_entry(e);

@@ -1,12 +1,9 @@
 #include "backends/emit/trace.h"
 
-#include <mlir-c/Dialect/LLVM.h>
 #include <string.h>
 
 #include "backends/support/trace.h"
 #include "passes/kernel/marks.h"
-
-#define TABLE_SYMBOL "kiln_sections"
 
 static MlirValue is_set(KilnEmitter *e, MlirValue run, int64_t word)
 {
@@ -19,8 +16,7 @@ static void call_coldly(KilnEmitter *e, const char *name, int count, const MlirV
     kiln_call_external(e, name, NULL, count, arguments);
     MlirOperation declaration = {*kiln_table_slot(&e->declared, name, strlen(name))};
     MlirAttribute cold = kiln_mlir_string(&e->m, "cold");
-    mlirOperationSetAttributeByName(declaration, mlirStringRefCreateFromCString("passthrough"),
-                                    mlirArrayAttrGet(e->m.context, 1, &cold));
+    kiln_mlir_set(declaration, "passthrough", mlirArrayAttrGet(e->m.context, 1, &cold));
 }
 
 void kiln_emit_mark(KilnEmitter *e, const KilnStatement *statement)
@@ -57,26 +53,6 @@ static MlirStringRef fill_table(KilnEmitter *e)
     return mlirStringRefCreate(data, bytes);
 }
 
-static MlirValue emit_table(KilnEmitter *e)
-{
-    KilnMlir m = e->m;
-    m.block = e->module;
-    MlirStringRef table = fill_table(e);
-    MlirType type = mlirLLVMArrayTypeGet(kiln_mlir_type(&m, KILN_U8, 1), (unsigned)table.length);
-    MlirOperation global = kiln_mlir_op(
-        &m, (KilnMlirOp){"llvm.mlir.global", .region_count = 1, .regions = &(MlirBlock){NULL},
-                         .attributes = {{"sym_name", kiln_mlir_string(&m, TABLE_SYMBOL)},
-                                        {"global_type", mlirTypeAttrGet(type)},
-                                        {"linkage", mlirLLVMLinkageAttrGet(m.context, MlirLLVMLinkagePrivate)},
-                                        {"constant", mlirUnitAttrGet(m.context)}}});
-    mlirOperationSetAttributeByName(global, mlirStringRefCreateFromCString("value"),
-                                    mlirStringAttrGet(m.context, table));
-    mlirOperationSetAttributeByName(global, mlirStringRefCreateFromCString("alignment"),
-                                    kiln_mlir_number(&m, KILN_I64, _Alignof(KilnSectionTable)));
-    KilnMlirAttribute symbol = {"global_name", kiln_mlir_symbol(&m, TABLE_SYMBOL)};
-    return kiln_mlir_with(&e->m, "llvm.mlir.addressof", m.pointer, symbol, 0, NULL);
-}
-
 KilnMlirNest kiln_open_traced_body(KilnEmitter *e, const char *name, MlirValue run)
 {
     if (!e->program->sections.count)
@@ -84,7 +60,7 @@ KilnMlirNest kiln_open_traced_body(KilnEmitter *e, const char *name, MlirValue r
     KilnMlir *m = &e->m;
     KilnMlirNest nest = kiln_mlir_open_if(m, is_set(e, run, KILN_WORD_OF(KilnRun, trace)), true);
     MlirType type = mlirFunctionTypeGet(m->context, 1, &m->pointer, 1, &m->pointer);
-    MlirValue table = emit_table(e);
+    MlirValue table = kiln_constant_bytes(e, "kiln_sections", fill_table(e), _Alignof(KilnSectionTable));
     MlirValue self =
         kiln_mlir_with(m, "func.constant", type, (KilnMlirAttribute){"value", kiln_mlir_symbol(m, name)}, 0, NULL);
     call_coldly(e, "kiln_trace_program", KILN_VALUES(run, table, self));

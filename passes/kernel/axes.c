@@ -67,6 +67,14 @@ const KilnAxes *kiln_axes_of_shape(KilnProgram *program, bool of_fold, int rank,
     return axes;
 }
 
+const KilnAxes *kiln_with_last_axis(KilnProgram *program, const KilnAxes *axes, KilnExpr extent)
+{
+    KilnExpr extents[KILN_AXIS_BITS];
+    for (int i = 0; i <= axes->count; i++)
+        extents[i] = i < axes->count ? kiln_extent(axes->variables[i]) : extent;
+    return kiln_axes(program, false, axes->count + 1, extents);
+}
+
 KilnExpr kiln_point_number(const KilnAxes *axes)
 {
     KilnExpr number = kiln_expr(axes->points->pool, 0);

@@ -8,6 +8,7 @@
 typedef struct KilnGroup {
     KilnProgram *program;
     const KilnUsers *users;
+    bool (*admits)(const struct KilnGroup *group, const KilnStatement *statement); /* NULL takes all that fit. */
     KilnArena arena;
     KilnPartition partition;
     KilnBlock before, members, after;
@@ -19,6 +20,17 @@ typedef struct KilnGroup {
     bool across_rows;
     KilnExpr work;
 } KilnGroup;
+
+enum { KILN_TRIED_AXES = 3 };
+
+/* The axes to try for a group that starts with `statement`: its own, or those of the largest leaf within it. */
+const KilnAxes *kiln_leading_axes(const KilnStatement *statement);
+/* Fills a group that has its extent. It stays empty unless the first statement joins. */
+void kiln_gather_group(KilnGroup *group, KilnStatement *const *statements, int count, int axis);
+/* Takes in the leaves that set up the members' buffers, which had nothing in common with them when they came by. */
+void kiln_gather_earlier(KilnGroup *group, KilnBlock *block);
+/* Leaves those that must follow the group just before the statements that it never reached. Returns where. */
+int kiln_put_back_later(const KilnGroup *group, KilnStatement **statements);
 
 /* Sets the last three fields, or returns false where tiling would not pay. */
 bool kiln_size_tiles(KilnGroup *group);

@@ -139,6 +139,8 @@ static void print_heading(FILE *stream, const KilnProgram *program, const KilnSt
         fprintf(stream, " by %d", statement->step);
     if (statement->thread)
         fprintf(stream, " of threads %s < %d", kiln_expr_text(statement->thread), statement->threads);
+    if (statement->period)
+        fprintf(stream, " in periods of %d", statement->period);
     if (statement->parallel_depth > 1)
         fprintf(stream, " and the next %d", statement->parallel_depth - 1);
     if (statement->kind == KILN_CALL)

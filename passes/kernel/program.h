@@ -96,6 +96,10 @@ struct KilnStatement {
     int step;
     int threads;     /* Of a LAUNCH. */
     KilnExpr thread; /* The variable that numbers them. */
+    int64_t shared_bytes;
+    /* Above 0, a loop around launches tells them its counter modulo this, and the quotient through its one input. So
+     * each period makes the same launches, which can replay. */
+    int period;
 
     KilnBufferList inputs, outputs; /* Of a CALL or LIBRARY. The latter's end with its configuration and integers. */
     int subroutine;

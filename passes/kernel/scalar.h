@@ -76,6 +76,8 @@ const KilnAxes *kiln_axes(KilnProgram *program, bool of_fold, int count, const K
 /* Axes for a shape, leaving out sizes of 1. Sets `index` to a variable or 0 for each size. */
 const KilnAxes *kiln_axes_of_shape(KilnProgram *program, bool of_fold, int rank, const KilnExpr *shape,
                                    KilnExpr *index);
+/* A leaf's axes with one more. The others keep their variables. */
+const KilnAxes *kiln_with_last_axis(KilnProgram *program, const KilnAxes *axes, KilnExpr extent);
 /* Numbers the points of the axes in row-major order. */
 KilnExpr kiln_point_number(const KilnAxes *axes);
 /* A count that depends on sizes alone, for a buffer of `count` elements where that varies from tile to tile. */

@@ -2,6 +2,9 @@
 
 #include "ir/clock.h"
 
+const char *const kiln_optional_kernel_stages[] = {"unroll-tiny", "merge", "tile",    "small-runs", "near-carries",
+                                                   "swap",        "mark",  "outline", NULL};
+
 KilnResult kiln_run_kernel_stages(const KilnPipeline *pipeline, const KilnKernelObserver *observer,
                                   KilnProgram *program, int count, const KilnKernelStage *stages)
 {

@@ -26,6 +26,7 @@ void kiln_drop_dead_stores(KilnProgram *program);
 void kiln_tile(KilnProgram *program);
 /* Replaces the copy of a large carry at the end of each step by an exchange of buffers. */
 void kiln_swap_carries(KilnProgram *program);
+void kiln_swap_in_loop(KilnProgram *program, KilnStatement *loop);
 /* Splits axes that indices divide, and joins those that indices run through as one. */
 void kiln_normalise_axes(KilnProgram *program, KilnLeaf *leaf);
 /* Cuts long blocks into routines, since LLVM's time grows faster than the length of a function. */

@@ -209,8 +209,7 @@ static int64_t cost_of(const KilnSurvey *survey, uint64_t axes)
     return cost;
 }
 
-/* Then a register tile leaves one instruction of each step. */
-static bool reuses_both_factors(KilnScalar fold, const KilnAxes *axes)
+bool kiln_reuses_both_factors(KilnScalar fold, const KilnAxes *axes)
 {
     if (!kiln_is_contraction(fold, axes))
         return false;
@@ -228,7 +227,7 @@ static KilnExpr leaf_work(KilnProgram *program, const KilnLeaf *leaf)
             continue;
         KilnSurvey step = {.seen.arena = &arena};
         kiln_survey_scalar(&step, *x);
-        int64_t cost = reuses_both_factors(*x, leaf->axes) ? 1 : cost_of(&step, (*x)->over->mask);
+        int64_t cost = kiln_reuses_both_factors(*x, leaf->axes) ? 1 : cost_of(&step, (*x)->over->mask);
         work = summed_work(work, scaled_work(kiln_expr(program->exprs, cost), (*x)->over->points));
     }
     kiln_arena_release(&arena);

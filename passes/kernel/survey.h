@@ -46,6 +46,8 @@ int kiln_op_cost(KilnOp op);
 /* A sum of products in which each factor serves several points of the leaf. */
 bool kiln_is_contraction(KilnScalar fold, const KilnAxes *axes);
 bool kiln_has_contraction(const KilnSurvey *survey, const KilnAxes *axes);
+/* Then a register tile leaves one instruction of each step. */
+bool kiln_reuses_both_factors(KilnScalar fold, const KilnAxes *axes);
 /* How often a statement runs its blocks, or typically does where the data decide. */
 KilnExpr kiln_repeats(const KilnStatement *statement, KilnExprPool *pool);
 /* The cost of running a statement once, in terms of sizes and the counters around it. */

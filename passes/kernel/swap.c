@@ -26,7 +26,7 @@ static KilnSwap copied_pair(const KilnStatement *loop, const KilnStatement *copy
     return pair;
 }
 
-static void swap_in_loop(KilnProgram *program, KilnStatement *loop)
+void kiln_swap_in_loop(KilnProgram *program, KilnStatement *loop)
 {
     KilnBlock *body = &loop->blocks[loop->block_count - 1];
     KilnArena arena = {0};
@@ -53,7 +53,7 @@ static void swap_in_block(KilnProgram *program, KilnBlock *block)
 {
     KILN_EACH(statement, *block)
         if ((*statement)->carried.count)
-            swap_in_loop(program, *statement);
+            kiln_swap_in_loop(program, *statement);
 }
 
 void kiln_swap_carries(KilnProgram *program)

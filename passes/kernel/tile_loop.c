@@ -18,20 +18,19 @@ static bool is_internal(const KilnGroup *group, const KilnShare *share)
 static KilnScalar shrink_use(void *context, KilnScalar x)
 {
     const Shrinker *shrinker = context;
-    const KilnShare *share = x->kind == KILN_SCALAR_LOAD ? kiln_share_of(&shrinker->group->partition, x->buffer) : NULL;
+    const KilnShare *share = kiln_share_of(&shrinker->group->partition, x->buffer);
     if (!share || !is_internal(shrinker->group, share))
         return x;
     KilnExpr rest, stride = kiln_expr_factor(x->index, kiln_expr_atom(shrinker->variable), &rest);
     KilnExpr period = kiln_expr_mul(stride, shrinker->group->partition.extent);
     KilnExpr outer = kiln_expr_mul(kiln_expr_div(rest, period), stride), inner = kiln_expr_mod(rest, period);
     KilnExpr row = kiln_expr_sub(shrinker->variable, shrinker->start);
-    KilnScalarNode model = *x;
-    if (shrinker->group->across_rows)
-        model.index = kiln_expr_add(kiln_expr_times(kiln_expr_add(outer, inner), shrinker->group->tile), row);
-    else
-        model.index = kiln_expr_add(kiln_expr_times(outer, shrinker->group->tile),
-                                    kiln_expr_add(kiln_expr_mul(row, stride), inner));
-    return kiln_scalar(shrinker->group->program, model, 0, NULL);
+    int64_t tile = shrinker->group->tile;
+    KilnExpr index =
+        shrinker->group->across_rows
+            ? kiln_expr_add(kiln_expr_times(kiln_expr_add(outer, inner), tile), row)
+            : kiln_expr_add(kiln_expr_times(outer, tile), kiln_expr_add(kiln_expr_mul(row, stride), inner));
+    return kiln_moved_place(shrinker->group->program, x, x->buffer, index);
 }
 
 /* Each tile adds to a sum of its own from zero, and those are added up in order after the loop. */
@@ -71,9 +70,7 @@ KilnStatement *kiln_loop_over_tiles(const KilnGroup *group, KilnBlock *block)
     KILN_EACH(member, group->partition.leaves) {
         KilnLeaf *leaf = &member->statement->leaf;
         Shrinker shrinker = {group, member->variable, start};
-        kiln_transform_leaf(&(KilnTransform){.program = program, .hook = shrink_use, .context = &shrinker}, leaf);
-        KILN_EACH(store, leaf->stores)
-            store->target = shrink_use(&shrinker, store->target);
+        kiln_move_places(program, member->statement, shrink_use, &shrinker);
         if (!(member->variable->axes & leaf->axes->mask)) {
             sum_privately(program, member, loop, block, start, length);
             continue;

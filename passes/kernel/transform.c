@@ -105,6 +105,37 @@ KilnScalar kiln_at(KilnProgram *program, KilnScalar x, KilnExpr variable, KilnEx
     return x;
 }
 
+typedef struct Mover {
+    KilnScalarHook move;
+    void *context;
+} Mover;
+
+static KilnScalar move_load(void *context, KilnScalar x)
+{
+    const Mover *mover = context;
+    return x->kind == KILN_SCALAR_LOAD ? mover->move(mover->context, x) : x;
+}
+
+void kiln_move_places(KilnProgram *program, KilnStatement *statement, KilnScalarHook move, void *context)
+{
+    KilnTransform transform = {program, move_load, .context = &(Mover){move, context}};
+    statement->control = kiln_transform(&transform, statement->control);
+    kiln_transform_leaf(&transform, &statement->leaf);
+    KILN_EACH(store, statement->leaf.stores)
+        store->target = move(context, store->target);
+    for (int i = 0; i < statement->block_count; i++)
+        KILN_EACH(inner, statement->blocks[i])
+            kiln_move_places(program, *inner, move, context);
+}
+
+KilnScalar kiln_moved_place(KilnProgram *program, KilnScalar place, KilnFlatBuffer *buffer, KilnExpr index)
+{
+    KilnScalarNode model = *place;
+    model.buffer = buffer;
+    model.index = index;
+    return kiln_scalar(program, model, 0, NULL);
+}
+
 static uint64_t without_bit(uint64_t mask, int bit)
 {
     return (mask & (KILN_BIT(bit) - 1)) | (mask >> (bit + 1) << bit);

@@ -30,6 +30,11 @@ void kiln_transform_release(KilnTransform *transform);
 /* `x` with one axis replaced. */
 KilnScalar kiln_at(KilnProgram *program, KilnScalar x, KilnExpr variable, KilnExpr replacement);
 
+/* Gives each load and target within a statement to the hook, which returns it or another place. */
+void kiln_move_places(KilnProgram *program, KilnStatement *statement, KilnScalarHook move, void *context);
+/* The same kind of access, to another place. */
+KilnScalar kiln_moved_place(KilnProgram *program, KilnScalar place, KilnFlatBuffer *buffer, KilnExpr index);
+
 /* One step of a fold: `result` may be `old`. */
 void kiln_combine(KilnProgram *program, KilnScalar fold, const KilnScalar *old, const KilnScalar *new,
                   KilnScalar *result);
