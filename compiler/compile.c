@@ -7,6 +7,7 @@
 #include "backends/llvm/lower.h"
 #include "compiler/code.h"
 #include "compiler/describe.h"
+#include "compiler/device_code.h"
 #include "compiler/header.h"
 #include "compiler/observers.h"
 #include "compiler/settings.h"
@@ -43,7 +44,7 @@ static bool reaches(const Driver *d, KilnStageKind kind)
 static KilnResult make_views(Driver *d, const KilnEntryPoint *function, KilnViews *views)
 {
     const KilnCompileOptions *options = d->c.options;
-    KilnPass pass = {function->module, d->c.diagnostics, &d->c.arena, false};
+    KilnPass pass = {function->module, d->c.diagnostics, .scratch = &d->c.arena};
     *views = kiln_no_views(function->module);
     for (int i = 0; i < options->strided_count; i++) {
         int argument = kiln_argument_named(function, options->strided_arguments[i]);
@@ -93,6 +94,16 @@ static KilnResult generate_units(Driver *d)
     KILN_EACH(unit, d->units) {
         turn_to(d, unit->name, unit->module, unit->target);
         KILN_TRY(kiln_generate_unit(&d->c, unit));
+    }
+    return KILN_DONE;
+}
+
+static KilnResult compile_device_code(Driver *d)
+{
+    KILN_TRY(kiln_find_cuda_toolkit(&d->c.arena, &d->settings.gpu, d->c.diagnostics));
+    KILN_EACH(unit, d->units) {
+        turn_to(d, unit->name, unit->module, unit->target);
+        KILN_TRY(kiln_compile_device_code(&d->c, unit, &d->settings.gpu, d->settings.header && d->settings.runs_ptxas));
     }
     return KILN_DONE;
 }
@@ -154,6 +165,8 @@ static KilnResult run_stages(Driver *d)
     if (!reaches(d, KILN_STAGE_KERNELS))
         return KILN_DONE;
     KILN_TRY(generate_units(d));
+    if (d->c.options->device == KILN_DEVICE_CUDA && reaches(d, KILN_STAGE_PTX))
+        KILN_TRY(compile_device_code(d));
     if (!reaches(d, KILN_STAGE_LLVM))
         return KILN_DONE;
     KILN_TRY(describe_library(d));
@@ -171,7 +184,6 @@ static KilnResult check_strided(const Driver *d, const char *name)
 
 static KilnResult check_options(Driver *d)
 {
-    KILN_TRY(kiln_check_device(d->c.options, d->c.diagnostics));
     return kiln_settle_options(&d->c.arena, d->c.options, d->functions.count, &d->settings, d->c.diagnostics);
 }
 

@@ -6,16 +6,14 @@
 #include <fcntl.h>
 #include <link.h>
 #include <llvm-c/Core.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "backends/llvm/embedded.h"
-#include "compiler/files.h"
+#include "compiler/spawn.h"
 #include "runtime/abi.h"
 
 typedef struct Linker {
@@ -161,39 +159,18 @@ static void add_object_arguments(Linker *l)
         add(l, kiln_format(&l->arena, "--undefined=%s", export->name));
 }
 
-static KilnResult report_failure(Linker *l, const char *log_path)
-{
-    char log[2000] = "";
-    FILE *file = fopen(log_path, "re");
-    if (file) {
-        size_t size = fread(log, 1, sizeof log - 1, file);
-        log[size > 0 && log[size - 1] == '\n' ? size - 1 : size] = '\0';
-        fclose(file);
-    }
-    const char *advice = "";
-    if (strstr(log, "undefined symbol"))
-        advice = l->link->file_count ? "; name each file that custom calls need with --link"
-                                     : "; name the file that defines a custom call with --link";
-    return kiln_fail(l->diagnostics, NULL, "linking failed%s\n%s", advice, log);
-}
-
 static KilnResult run_command(Linker *l)
 {
-    const char *log = path_of(l, "log");
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log, O_WRONLY | O_CREAT, 0600);
     add(l, NULL);
-    pid_t child;
-    int error = posix_spawnp(&child, l->command.items[0], &actions, NULL, (char *const *)l->command.items, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (error)
-        return kiln_fail(l->diagnostics, NULL, "cannot run the linker, " KILN_LLD " or ld.lld: %s", strerror(error));
-    /* Where the process ignores SIGCHLD the status is lost, and a failure shows as a missing output. */
-    int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
-    return status == 0 ? KILN_DONE : report_failure(l, log);
+    KilnOutcome outcome = kiln_spawn(l->command.items, &l->folder);
+    if (outcome.start_error)
+        return kiln_fail(l->diagnostics, NULL, "cannot run the linker, " KILN_LLD " or ld.lld: %s",
+                         strerror(outcome.start_error));
+    const char *advice = "";
+    if (strstr(outcome.log, "undefined symbol"))
+        advice = l->link->file_count ? "; name each file that custom calls need with --link"
+                                     : "; name the file that defines a custom call with --link";
+    return outcome.failed ? kiln_fail(l->diagnostics, NULL, "linking failed%s\n%s", advice, outcome.log) : KILN_DONE;
 }
 
 static KilnResult deliver(Linker *l, const char *path, FILE *output)

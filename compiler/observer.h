@@ -16,8 +16,8 @@ typedef enum KilnStageKind {
     KILN_STAGE_VIEWS,     /* `module`, which its signature no longer describes. */
     KILN_STAGE_KERNELS,   /* `program`, after each kernel stage. */
     KILN_STAGE_PLAN,      /* `program`, finished and with its memory plan. */
-    KILN_STAGE_PTX,       /* `text`. */
     KILN_STAGE_MLIR,      /* `mlir`. */
+    KILN_STAGE_PTX,       /* `text`. */
     KILN_STAGE_LLVM,      /* `text`, for each part that a large unit is cut into. */
     KILN_STAGE_ASSEMBLY,  /* The same. */
     KILN_STAGE_LIBRARY,   /* `library`, whose functions cannot be called. */

@@ -9,9 +9,9 @@ static KilnResult check_disabled(KilnArena *arena, const char *name, KilnDiagnos
     const KilnPassInfo *pass = kiln_find_pass(name);
     if (pass && pass->required)
         return kiln_fail(diagnostics, NULL, "the pass '%s' cannot be disabled: later stages depend on it", name);
-    if (pass || strcmp(name, KILN_VIEWS_STAGE) == 0)
+    if (pass || strcmp(name, KILN_VIEWS_STAGE) == 0 || strcmp(name, KILN_PTXAS_STAGE) == 0)
         return KILN_DONE;
-    const char *stages = KILN_VIEWS_STAGE;
+    const char *stages = KILN_VIEWS_STAGE ", " KILN_PTXAS_STAGE;
     for (const char *const *stage = kiln_optional_kernel_stages; *stage; stage++) {
         if (strcmp(name, *stage) == 0)
             return KILN_DONE;
@@ -69,11 +69,15 @@ KilnResult kiln_settle_options(KilnArena *arena, const KilnCompileOptions *optio
                                KilnSettings *settings, KilnDiagnostics *diagnostics)
 {
     const char *output = options->output, *name = library_name(arena, options);
-    *settings = (KilnSettings){.name = kiln_identifier(arena, name), .finds_views = true};
+    *settings = (KilnSettings){.name = kiln_identifier(arena, name), .finds_views = true, .runs_ptxas = true};
     for (int i = 0; i < options->disabled_count; i++) {
         KILN_TRY(check_disabled(arena, options->disabled_passes[i], diagnostics));
         settings->finds_views &= strcmp(options->disabled_passes[i], KILN_VIEWS_STAGE) != 0;
+        settings->runs_ptxas &= strcmp(options->disabled_passes[i], KILN_PTXAS_STAGE) != 0;
     }
+    if (options->gpu_arch && options->device != KILN_DEVICE_CUDA)
+        return kiln_fail(diagnostics, NULL, "--gpu-arch needs --target cuda");
+    KILN_TRY(kiln_choose_gpu(arena, options->gpu_arch, &settings->gpu, diagnostics));
     KILN_TRY(kiln_find_cpu_targets(arena, options->triple, options->cpu, &settings->targets, diagnostics));
     /* A device's host code only queues work, so it may as well run anywhere. */
     if (options->device != KILN_DEVICE_CPU)

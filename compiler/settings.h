@@ -2,17 +2,20 @@
 #ifndef KILN_COMPILER_SETTINGS_H
 #define KILN_COMPILER_SETTINGS_H
 
+#include "backends/cuda/target.h"
 #include "compiler/compile.h"
 #include "compiler/link.h"
 
 #define KILN_VIEWS_STAGE "views"
+#define KILN_PTXAS_STAGE "ptxas"
 
 typedef struct KilnSettings {
     const char *name;   /* The prefix of the library's symbols. */
     const char *header; /* Its path, or NULL where no library is written. */
     KilnLibraryKind kind;
     KilnCpuTargets targets;
-    bool finds_views;
+    KilnCudaTarget gpu;
+    bool finds_views, runs_ptxas;
 } KilnSettings;
 
 /* Touches no file. */

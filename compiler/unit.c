@@ -2,13 +2,7 @@
 
 #include "backends/cpu/generate.h"
 #include "compiler/describe.h"
-
-KilnResult kiln_check_device(const KilnCompileOptions *options, KilnDiagnostics *diagnostics)
-{
-    if (options->device != KILN_DEVICE_CPU || options->gpu_arch)
-        return kiln_fail(diagnostics, NULL, "this version of kiln compiles for CPUs alone");
-    return KILN_DONE;
-}
+#include "compiler/device_code.h"
 
 KilnPipeline kiln_graph_pipeline(KilnCompilation *c)
 {
@@ -25,8 +19,12 @@ KilnResult kiln_generate_unit(KilnCompilation *c, KilnUnit *unit)
 {
     KilnPipeline pipeline = kiln_graph_pipeline(c);
     KilnKernelObserver observer = {kiln_show_kernels, &c->audience};
-    KILN_TRY(kiln_generate_cpu(&pipeline, &observer, unit->module, unit->target, c->mlir_context, &unit->mlir,
-                               &unit->program));
+    if (pipeline.for_gpu)
+        KILN_TRY(kiln_generate_cuda(&pipeline, &observer, unit->module, c->mlir_context, &unit->mlir, &unit->device,
+                                    &unit->program));
+    else
+        KILN_TRY(kiln_generate_cpu(&pipeline, &observer, unit->module, unit->target, c->mlir_context, &unit->mlir,
+                                   &unit->program));
     KILN_TRY(kiln_show_work(&c->audience, "kernels to MLIR"));
     KILN_TRY(kiln_show_stage(&c->audience, (KilnStage){KILN_STAGE_PLAN, "memory", .program = unit->program}));
     return kiln_show_stage(&c->audience,
@@ -40,5 +38,7 @@ KilnEntry *kiln_describe_unit(KilnCompilation *c, const KilnUnit *unit)
     kiln_image_name(&c->image, (void *)&entry->program, unit->symbol);
     kiln_image_point(&c->image, (void *)&entry->cpu, kiln_image_text(&c->image, unit->target->cpu));
     entry->features = unit->target->required_features;
+    if (unit->device_code.ptx)
+        kiln_describe_device_code(c, unit, entry);
     return entry;
 }

@@ -2,6 +2,7 @@
 #ifndef KILN_COMPILER_UNIT_H
 #define KILN_COMPILER_UNIT_H
 
+#include "backends/cuda/generate.h"
 #include "backends/llvm/image.h"
 #include "backends/support/entry.h"
 #include "compiler/compile.h"
@@ -20,6 +21,13 @@ typedef struct KilnCompilation {
     KilnImage image; /* The library's description. */
 } KilnCompilation;
 
+typedef struct KilnDeviceCode {
+    int architecture;
+    const char *ptx;
+    void *machine_code; /* May be NULL. */
+    size_t machine_bytes;
+} KilnDeviceCode;
+
 typedef struct KilnUnit {
     const char *name;   /* The function's. */
     KilnModule *module; /* Optimised, and shared with the function's other units. */
@@ -29,12 +37,13 @@ typedef struct KilnUnit {
     /* What generating it leaves. */
     const KilnProgram *program;
     MlirModule mlir;
+    KilnDeviceModule device; /* These two are for CUDA alone. */
+    KilnDeviceCode device_code;
 } KilnUnit;
 
-KilnResult kiln_check_device(const KilnCompileOptions *options, KilnDiagnostics *diagnostics);
 KilnPipeline kiln_graph_pipeline(KilnCompilation *c);
 
-/* From the graph to MLIR for the host. */
+/* From the graph to MLIR. */
 KilnResult kiln_generate_unit(KilnCompilation *c, KilnUnit *unit);
 /* Into the compilation's image, once all units are generated and so the weights are complete. */
 KilnEntry *kiln_describe_unit(KilnCompilation *c, const KilnUnit *unit);

@@ -9,6 +9,7 @@ typedef struct KilnPass {
     KilnDiagnostics *diagnostics;
     KilnArena *scratch; /* Released when the pass returns. */
     bool changed;
+    bool for_gpu;
 } KilnPass;
 
 /* A rule either leaves `node` alone and returns false, or replaces each of its results and returns true.

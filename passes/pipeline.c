@@ -84,7 +84,7 @@ static KilnResult run_pass(const KilnPipeline *pipeline, const KilnPassInfo *inf
 {
     double start = kiln_seconds();
     KilnArena scratch = {0};
-    KilnPass pass = {module, pipeline->diagnostics, &scratch, false};
+    KilnPass pass = {module, pipeline->diagnostics, &scratch, .for_gpu = pipeline->for_gpu};
     KilnResult result = run_and_check(info, &pass);
     kiln_arena_release(&scratch);
     KILN_TRY(result);
@@ -110,7 +110,7 @@ bool kiln_is_disabled(const KilnPipeline *pipeline, const char *name)
 
 static bool is_enabled(const KilnPipeline *pipeline, const KilnPassInfo *pass)
 {
-    return pass->devices != (pipeline->for_gpu ? KILN_CPU_ONLY : KILN_GPU_ONLY) &&
+    return !(pipeline->for_gpu && pass->devices == KILN_CPU_ONLY) &&
            (pass->required || !kiln_is_disabled(pipeline, pass->name));
 }
 

@@ -21,8 +21,9 @@ static void start_llvm(void)
     START_TARGET(AArch64);
     START_TARGET(NVPTX);
     /* Scheduling again after register allocation is up to half of code generation, and the processor reorders anyway.
-     */
-    static const char *const arguments[] = {"kiln", "-disable-post-ra"};
+     * libdevice asks whether its square roots and quotients are to be exact. */
+    static const char *const arguments[] = {"kiln", "-disable-post-ra", "-nvvm-reflect-add=__CUDA_PREC_SQRT=1",
+                                            "-nvvm-reflect-add=__CUDA_PREC_DIV=1"};
     LLVMParseCommandLineOptions(KILN_COUNT_OF(arguments), arguments, NULL);
 }
 

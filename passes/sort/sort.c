@@ -1,7 +1,10 @@
 /* A comparator that orders by keys gives way to unsigned words that order the same way. Short rows of those go through
- * a network of selects, and others to the back end's routine. Any other comparator is inlined into a merge sort. */
+ * a network of selects, and others to the back end's routine. Any other comparator is inlined into a merge sort.
+ * A GPU has a bitonic network in place of both the routine and the merge sort. */
 #include "passes/sort/sort.h"
 
+#include "passes/regions.h"
+#include "passes/sort/bitonic.h"
 #include "passes/sort/keys.h"
 #include "passes/sort/merge.h"
 #include "passes/sort/routine.h"
@@ -200,7 +203,15 @@ static void permute_all(KilnBuilder *b, const KilnNode *sort, KilnValue *places,
         results[i] = permute(b, sort->operands[i], places);
 }
 
-static void sort_by_keys(KilnBuilder *b, const KilnNode *sort, const KilnSortKey *keys, int key_count,
+static KilnValue *places_by_network(KilnBuilder *b, const KilnNode *sort, const Word *words, int count)
+{
+    KilnValue *values[KILN_MAX_SORT_KEYS];
+    for (int i = 0; i < count; i++)
+        values[i] = words[i].values;
+    return b->failed ? NULL : kiln_bitonic_sort(b, sort, count, values);
+}
+
+static void sort_by_keys(KilnBuilder *b, const KilnNode *sort, const KilnSortKey *keys, int key_count, bool for_gpu,
                          KilnValue **results)
 {
     KilnValue *first = sort->operands[0];
@@ -215,6 +226,8 @@ static void sort_by_keys(KilnBuilder *b, const KilnNode *sort, const KilnSortKey
         run_network(b, &network, words[0].values);
         for (int i = 0; i < sort->operand_count; i++)
             results[i] = kept_part(b, sort, run_network(b, &network, sort->operands[i]));
+    } else if (for_gpu) {
+        permute_all(b, sort, places_by_network(b, sort, words, word_count), results);
     } else if (key_count == 1 && sort->operand_count == 1 && keys[0].values == first &&
                kiln_is_integer(first->type->element)) {
         results[0] = sort_integers(b, keys[0], words[0], sort->attributes.keep);
@@ -223,22 +236,25 @@ static void sort_by_keys(KilnBuilder *b, const KilnNode *sort, const KilnSortKey
     }
 }
 
-static bool lower_sort(void *scratch, KilnBuilder *b, KilnNode *node)
+static bool lower_sort(void *context, KilnBuilder *b, KilnNode *node)
 {
+    const KilnPass *pass = context;
     if (node->op != KILN_OP_SORT)
         return false;
-    KilnValue **results = KILN_ARRAY(scratch, KilnValue *, node->result_count);
+    KilnValue **results = KILN_ARRAY(pass->scratch, KilnValue *, node->result_count);
     bool is_trivial = row_length(node->operands[0])->range.high <= 1 || kiln_expr_is(node->results[0]->type->count, 0);
     KilnSortKey keys[KILN_MAX_SORT_KEYS];
     int key_count = is_trivial ? 0 : kiln_find_sort_keys(b, node, keys);
-    if (key_count < 0)
+    if (key_count < 0 && pass->for_gpu && kiln_is_elementwise_region(node->regions[0]))
+        permute_all(b, node, places_by_network(b, node, NULL, 0), results);
+    else if (key_count < 0)
         permute_all(b, node, kept_part(b, node, kiln_merge_sort(b, node)), results);
     else if (!b->failed)
-        sort_by_keys(b, node, keys, key_count, results);
+        sort_by_keys(b, node, keys, key_count, pass->for_gpu, results);
     return kiln_replace_all(node, results);
 }
 
 KilnResult kiln_lower_sorts(KilnPass *pass)
 {
-    return kiln_rewrite(pass, lower_sort, pass->scratch);
+    return kiln_rewrite(pass, lower_sort, pass);
 }

@@ -128,7 +128,7 @@ static Array *build_and_lower(Harness *h, Sort sort)
     assert_non_null(node);
     finish(h, count, node->results);
     Array *before = evaluate(h);
-    assert_int_equal(kiln_lower_sorts(&(KilnPass){module, &h->diagnostics, &h->arena, false}), KILN_DONE);
+    assert_int_equal(kiln_lower_sorts(&(KilnPass){module, &h->diagnostics, .scratch = &h->arena}), KILN_DONE);
     KILN_FOR_EACH_NODE(left, h->b.region)
         assert_int_not_equal(left->op, KILN_OP_SORT);
     return before;

@@ -1,0 +1,117 @@
+#include "backends/cuda/schedule/cost.h"
+
+#include <math.h>
+
+#include "backends/cuda/schedule/tuning.h"
+
+enum {
+    LARGER = 16,
+    /* Below this a body that kiln does not know gains little from threads, so it may as well run as it is written. */
+    MIN_REGROUPED_STEPS = 256,
+    STEPS_PER_THREAD = 8,
+    MIN_TEAMS_FOR_ANY_SIZE = 32,
+    RESIDENT_BLOCKS = 8 * KILN_MULTIPROCESSORS,
+    UNTILED_DOT_PENALTY = 8,
+};
+
+/* What a thread does in a cycle when each instruction waits for an earlier one. */
+static const double lone_pace = 0.5;
+
+double kiln_likely(KilnExpr size)
+{
+    return fmax(
+        fmin((double)size->range.high, kiln_expr_is_constant(size) ? INFINITY : LARGER * fmax(kiln_estimate(size), 1)),
+        1);
+}
+
+int kiln_power_of_two(double wanted, int least, int most)
+{
+    int power = least;
+    while (power < wanted && power < most)
+        power *= 2;
+    return power;
+}
+
+bool kiln_may_regroup(KilnScalar fold, KilnExpr steps)
+{
+    return fold->op != KILN_NO_OP || fold->flags & KILN_SELECTS || steps->range.high >= MIN_REGROUPED_STEPS;
+}
+
+double kiln_parallelism(const KilnLeaf *leaf)
+{
+    KilnArena arena = {0};
+    KilnSurvey survey = kiln_survey(&arena, leaf);
+    double points = kiln_likely(leaf->axes->points), most = points;
+    KILN_EACH(item, survey.scalars) {
+        KilnScalar fold = *item;
+        if (fold->kind != KILN_SCALAR_FOLD)
+            continue;
+        if (fold->flags & KILN_RUNNING) {
+            KilnExpr length = kiln_extent(leaf->axes->variables[__builtin_ctzll(leaf->sequential)]);
+            most = points / kiln_likely(length) *
+                   fmin(kiln_may_regroup(fold, length) ? KILN_WARP : 1, kiln_likely(length));
+        } else if (kiln_may_regroup(fold, fold->over->points)) {
+            most = fmax(most, points * kiln_likely(fold->over->points) / STEPS_PER_THREAD);
+        }
+    }
+    kiln_arena_release(&arena);
+    return most;
+}
+
+static double device_time(double work)
+{
+    return work / (KILN_WORK_PER_CYCLE * KILN_MULTIPROCESSORS);
+}
+
+static double leaf_time_within(KilnProgram *program, const KilnStatement *statement, double teams, bool alone)
+{
+    KilnExpr exact = kiln_work(program, statement);
+    double work = kiln_likely(exact);
+    /* A few blocks would be stuck with whatever size the caller brings. */
+    if (teams < MIN_TEAMS_FOR_ANY_SIZE && (double)exact->range.high > work)
+        return INFINITY;
+    KilnArena arena = {0};
+    KilnSurvey survey = kiln_survey(&arena, &statement->leaf);
+    KILN_EACH(x, survey.scalars)
+        if (kiln_reuses_both_factors(*x, statement->leaf.axes))
+            work = kiln_likely(exact) * UNTILED_DOT_PENALTY;
+    kiln_arena_release(&arena);
+    double pace = lone_pace * (alone ? 1 : fmax(kiln_parallelism(&statement->leaf) / teams, 1));
+    double latency = (alone ? 0 : KILN_BARRIER_TIME) + work / teams / fmin(pace, KILN_WORK_PER_CYCLE);
+    return fmax(latency * fmax(teams / (alone ? KILN_GRID_THREADS : RESIDENT_BLOCKS), 1), device_time(work));
+}
+
+static double repeats_of(KilnProgram *program, const KilnStatement *statement)
+{
+    return kiln_likely(kiln_repeats(statement, program->exprs));
+}
+
+double kiln_time_within(KilnProgram *program, const KilnStatement *statement, double teams, bool alone)
+{
+    if (statement->kind == KILN_LEAF)
+        return leaf_time_within(program, statement, teams, alone);
+    if (statement->kind == KILN_CALL || statement->kind == KILN_LIBRARY || statement->kind == KILN_LAUNCH)
+        return INFINITY;
+    double time = 1;
+    for (int i = 0; i < statement->block_count; i++)
+        KILN_EACH(inner, statement->blocks[i])
+            time += kiln_time_within(program, *inner, teams, alone);
+    return time * repeats_of(program, statement);
+}
+
+double kiln_time_in_block(KilnProgram *program, const KilnStatement *statement)
+{
+    return fmin(kiln_time_within(program, statement, 1, true), kiln_time_within(program, statement, 1, false));
+}
+
+double kiln_time_apart(KilnProgram *program, const KilnStatement *statement)
+{
+    /* Twice the work, as what it hands to its neighbours goes through device memory. */
+    if (statement->kind == KILN_LEAF)
+        return KILN_LAUNCH_TIME + 2 * device_time(kiln_likely(kiln_work(program, statement)));
+    double time = statement->kind == KILN_WHILE ? KILN_HOST_READ_TIME : KILN_LAUNCH_TIME;
+    for (int i = 0; i < statement->block_count; i++)
+        KILN_EACH(inner, statement->blocks[i])
+            time += fmin(kiln_time_apart(program, *inner), kiln_time_in_block(program, *inner));
+    return time * repeats_of(program, statement);
+}
