@@ -50,6 +50,13 @@ class Tree(InstalledTest):
             self.assertEqual(self.exported_symbols(library), self.declared_functions(headers))
             self.assertIn(f"soname: [lib{library}.so.0]", self.dynamic_section(self.libraries / f"lib{library}.so"))
 
+    def test_archives_keep_to_their_prefix(self):
+        for library in HEADERS:
+            symbols = self.call(
+                "nm", "--extern-only", "--defined-only", "-j", self.libraries / f"lib{library}.a"
+            ).split()
+            self.assertEqual({symbol.split("_")[0] for symbol in symbols}, {"kiln"})
+
     def test_cpp_links_every_function(self):
         functions = [function for library in HEADERS for function in self.exported_symbols(library)]
         includes = "".join(f"#include <kiln/{header}>\n" for header in sum(HEADERS.values(), []))
