@@ -11,6 +11,7 @@
 #include "compiler/header.h"
 #include "compiler/observers.h"
 #include "compiler/settings.h"
+#include "compiler/sharing.h"
 #include "ir/clock.h"
 
 typedef struct Driver {
@@ -62,6 +63,7 @@ static KilnResult optimise_functions(Driver *d)
 {
     KilnPipeline pipeline = kiln_graph_pipeline(&d->c);
     d->views = KILN_ARRAY(&d->c.arena, KilnViews, d->functions.count);
+    kiln_mark_shared_constants(d->functions);
     for (int i = 0; i < d->functions.count; i++) {
         const KilnEntryPoint *function = &d->functions.items[i];
         turn_to(d, kiln_entry_name(function), function->module, NULL);
@@ -88,6 +90,10 @@ static void list_units(Driver *d)
 
 static KilnResult generate_units(Driver *d)
 {
+    /* A dot's usual register tile is an eighth of the registers wide. */
+    const KilnCpuTarget *best = d->settings.targets.items;
+    int panel_bytes = d->c.options->device == KILN_DEVICE_CPU ? best->vector_bytes * best->vector_registers / 8 : 0;
+    KILN_TRY(kiln_settle_shared_constants(d->functions, panel_bytes, d->c.diagnostics));
     list_units(d);
     d->c.mlir_context = kiln_create_mlir_context(d->c.diagnostics);
     d->c.weights = kiln_create_weights(&d->c.arena);

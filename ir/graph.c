@@ -31,6 +31,7 @@ KilnModule *kiln_module_create(void)
     KilnModule *module = KILN_NEW(&arena, KilnModule);
     module->arena = arena;
     module->exprs.table.arena = module->types.arena = module->size_names.arena = &module->arena;
+    module->shared_data.arena = &module->arena;
     return module;
 }
 

@@ -121,6 +121,7 @@ struct KilnModule {
     KILN_LIST(KilnFunction *) functions; /* Callees stand before their callers. */
     KilnFunction *entry;
     KilnSignature signature;
+    KilnTable shared_data; /* Of constants that a library's other modules use too, and that it should store once. */
 };
 
 KilnModule *kiln_module_create(void);
@@ -163,6 +164,12 @@ static inline bool kiln_op_states_type(KilnOp op)
 static inline KilnNode *kiln_defined_by(const KilnValue *value, KilnOp op)
 {
     return value->node && value->node->op == op ? value->node : NULL;
+}
+
+static inline bool kiln_is_shared_constant(const KilnModule *module, const KilnValue *value)
+{
+    return kiln_defined_by(value, KILN_OP_CONSTANT) &&
+           kiln_table_get(&module->shared_data, value->node->attributes.data);
 }
 
 /* The current node may be removed meanwhile. */

@@ -70,6 +70,7 @@ KilnFlatBuffer *kiln_dense_buffer(const KilnLowering *lowering, KilnValue *value
     if (!home->buffer && kiln_defined_by(value, KILN_OP_CONSTANT)) {
         home->buffer = kiln_buffer(lowering->program, value->type->element, value->type->count, KILN_IN_WEIGHTS);
         home->buffer->data = value->node->attributes.data;
+        home->buffer->packs_ahead = !kiln_is_shared_constant(lowering->program->module, value);
     }
     return home->buffer;
 }

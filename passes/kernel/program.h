@@ -26,6 +26,7 @@ struct KilnFlatBuffer {
     KilnStorage storage;
     int port;             /* An argument's or result's place among the buffers of a call. */
     const void *data;     /* Of a weight. */
+    bool packs_ahead;     /* A weight that may be stored in another layout, since no other function uses it. */
     KilnFlatBuffer *twin; /* A donated argument and its result, which may be the same memory, name each other. */
     bool pinned;          /* A subroutine's parameter or result, which keeps its memory to itself. */
     /* Set by the memory plan, for buffers in use. */

@@ -30,11 +30,13 @@ static int64_t stored_operand_count(const KilnNode *node)
     return count;
 }
 
-static bool is_worth_storing(const KilnNode *node)
+static bool is_worth_storing(const KilnModule *module, const KilnNode *node)
 {
     const KilnType *type = node->results[0]->type;
     int64_t count = type->count->constant;
     if (kiln_has_trait(node, KILN_SOURCE) || count == 0)
+        return false;
+    if (type->rank > 0 && node->op == KILN_OP_REINDEX && kiln_is_shared_constant(module, node->operands[0]))
         return false;
     if (type->rank == 0 || count <= stored_operand_count(node))
         return true;
@@ -46,7 +48,7 @@ static bool is_worth_storing(const KilnNode *node)
 
 bool kiln_fold(KilnSimplifier *s, KilnBuilder *b, KilnNode *node)
 {
-    if (!kiln_is_computable(&s->constants, node) || !is_worth_storing(node) ||
+    if (!kiln_is_computable(&s->constants, node) || !is_worth_storing(b->module, node) ||
         !kiln_constant_data(&s->constants, node->results[0]))
         return false;
     KilnValue **constants = KILN_ARRAY(s->scratch, KilnValue *, node->result_count);

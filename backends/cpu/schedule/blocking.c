@@ -62,7 +62,7 @@ bool kiln_block_dot(const KilnSite *site, KilnStatement *statement, const KilnPl
 {
     const KilnAxes *axes = statement->leaf.axes;
     if (!plan->factor || plan->row_axis == KILN_NONE || kiln_is_invariant(site, plan->factor) ||
-        (plan->factor->buffer && plan->factor->buffer->data))
+        (plan->factor->buffer && plan->factor->buffer->packs_ahead))
         return false;
     double rows = 1;
     for (int axis = 0; axis < axes->count; axis++)

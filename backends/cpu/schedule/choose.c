@@ -141,7 +141,7 @@ KilnScalar kiln_packable_factor(const KilnChoice *choice, int axis)
     if (elements > 2 * kiln_estimate(load->buffer->count))
         return NULL;
     /* A narrow factor that is read but a few times is less to read as it is. */
-    bool comes_free = factor == load && (load->buffer->data || kiln_is_invariant(choice->site, load));
+    bool comes_free = factor == load && (load->buffer->packs_ahead || kiln_is_invariant(choice->site, load));
     return comes_free || reuse_of(choice, factor) >= MIN_PACKED_REUSE ? factor : NULL;
 }
 

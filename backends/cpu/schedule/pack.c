@@ -1,6 +1,6 @@
 /* A dot reads its vector factor again for every tile of rows. Packing lays that factor out in panels one tile wide,
  * in the order of reading and widened if it is narrow, as far outside the enclosing loops as it stays the same. Weights
- * are packed at compile time.
+ * are packed at compile time, unless several functions share them.
  */
 #include <string.h>
 
@@ -96,7 +96,7 @@ static Layout lay_out(const Packer *packer, const KilnAxes *over)
 static bool pack_weight(KilnProgram *program, const KilnAxes *axes, KilnScalar load, KilnFlatBuffer *panels)
 {
     const KilnFlatBuffer *weight = load->buffer;
-    if (!weight || !weight->data || !kiln_expr_is_constant(axes->points))
+    if (!weight || !weight->packs_ahead || !kiln_expr_is_constant(axes->points))
         return false;
     int64_t strides[KILN_AXIS_BITS] = {0}, at[KILN_AXIS_BITS] = {0}, source = load->index->constant;
     KilnExpr rest = load->index;
@@ -124,6 +124,7 @@ static bool pack_weight(KilnProgram *program, const KilnAxes *axes, KilnScalar l
     }
     panels->storage = KILN_IN_WEIGHTS;
     panels->data = data;
+    panels->packs_ahead = true;
     return true;
 }
 
