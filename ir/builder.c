@@ -142,10 +142,20 @@ static KilnValue **copies_of(Copier *copier, KilnArena *arena, int count, KilnVa
 
 static KilnRegion *copy_region(Copier *copier, const KilnBuilder *b, const KilnRegion *region);
 
+/* JAX gives no line of the user's to the ops within its own functions, only to the calls of them. */
+static const KilnLocation *location_of_copy(const KilnBuilder *b, const KilnLocation *original)
+{
+    if (!original || original->origin || !b->location || !b->location->origin)
+        return original ? original : b->location;
+    KilnLocation *copy = KILN_COPY(&b->module->arena, KilnLocation, original, 1);
+    copy->origin = b->location->origin;
+    return copy;
+}
+
 static bool copy_node(Copier *copier, KilnBuilder *b, const KilnNode *node)
 {
     KilnBuilder at = *b;
-    at.location = node->location ? node->location : b->location;
+    at.location = location_of_copy(b, node->location);
     KilnRegion **regions = KILN_ARRAY(&copier->scratch, KilnRegion *, node->region_count);
     for (int i = 0; i < node->region_count; i++)
         regions[i] = copy_region(copier, &at, node->regions[i]);
