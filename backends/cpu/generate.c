@@ -8,7 +8,6 @@
 
 static void schedule(KilnProgram *program)
 {
-    kiln_number_kernels(program);
     kiln_schedule_for_cpu(program, program->target);
 }
 
@@ -19,6 +18,7 @@ static const KilnKernelStage stages[] = {
     {"tile", kiln_tile},
     {"merge", kiln_merge_leaves}, /* A tile of one row can leave neighbours with the same axes. */
     {"swap", kiln_swap_carries},  /* After tiling, since threads cannot each swap a part of one buffer. */
+    {"number", kiln_number_kernels},
     {"schedule", schedule},
     {"mark", kiln_mark_sections}, /* Before outlining, which pays no heed to where kernels end. */
     {"outline", kiln_bound_functions},

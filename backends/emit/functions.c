@@ -156,7 +156,7 @@ void kiln_leave_function(KilnEmitter *e, MlirOperation function)
 const char *kiln_close_function(KilnEmitter *e, const char *name, const MlirValue *result)
 {
     kiln_mlir_op(&e->m, (KilnMlirOp){.name = "func.return", .operand_count = result != NULL, .operands = result});
-    name = name ? name : kiln_format(&e->arena, "kernel%d", e->function_count++);
+    name = name ? name : kiln_format(&e->arena, "piece%d", e->function_count++);
     kiln_leave_function(e, declare(e, name, kiln_function_type(e, result), e->frame->entry));
     return name;
 }
