@@ -10,7 +10,16 @@ static const char control_style[] = "fillcolor=\"#efe6fb\", color=\"#8a6bb8\"";
 static const char movement_style[] = "fillcolor=\"#f4f5f7\", color=\"#c0c6cf\"";
 static const char heavy_style[] = "fillcolor=\"#fdeed3\", color=\"#c08a2d\"";
 static const char plain_style[] = "fillcolor=\"white\", color=\"#7d8998\"";
+static const char echo_style[] = "style=\"rounded,dashed\", color=\"#7d8998\"";
 static const char back_edge[] = " [style=dashed, color=\"#8a6bb8\", constraint=false]";
+
+/* Nobody can follow an edge past so many boxes, and Graphviz takes minutes over a few hundred such edges. */
+enum { LONGEST_EDGE = 200 };
+
+typedef struct Box {
+    const char *label;
+    int kernel;
+} Box;
 
 typedef struct Edge {
     int from, to;
@@ -23,18 +32,24 @@ typedef struct Drawing {
     KilnArena arena;
     KilnKernelSummaries kernels;
     int *boxes; /* By value id: the number of the box that last stood for it, or 0. */
-    int box_count, depth;
+    KILN_LIST(Box) drawn;
+    int depth, kernel;
     KILN_LIST(Edge) edges; /* They come last, since an edge within a cluster would draw both its ends into it. */
 } Drawing;
 
 static int draw_box(Drawing *d, const char *label, const char *style)
 {
-    fprintf(d->stream, "%*sn%d [label=<%s>, %s];\n", 2 * d->depth, "", ++d->box_count, label, style);
-    return d->box_count;
+    KILN_PUSH(&d->arena, &d->drawn, (Box){label, d->kernel});
+    fprintf(d->stream, "%*sn%d [label=<%s>, %s];\n", 2 * d->depth, "", d->drawn.count, label, style);
+    return d->drawn.count;
 }
 
 static void connect(Drawing *d, int from, int to, const char *style)
 {
+    if (from && to - from > LONGEST_EDGE) {
+        Box far = d->drawn.items[from - 1];
+        from = draw_box(d, kiln_dot_echo_label(&d->arena, far.label, far.kernel), echo_style);
+    }
     if (from && from != to)
         KILN_PUSH(&d->arena, &d->edges, (Edge){from, to, style});
 }
@@ -82,7 +97,7 @@ static int box_of(Drawing *d, KilnValue *value)
 
 static void draw_members(Drawing *d, const KilnKernel *kernel, KilnMembers members)
 {
-    int first_box = d->box_count + 1;
+    int first_box = d->drawn.count + 1;
     KILN_EACH(member, members) {
         const KilnNode *node = *member;
         if (kiln_dot_spells_out(node->results[0]) && node != kernel->fused.origin)
@@ -107,7 +122,6 @@ static int draw_value(Drawing *d, const char *title, const KilnValue *value, con
     return draw_box(d, kiln_dot_value_label(&d->arena, title, value->type), style);
 }
 
-/* One box stands for a carry before, within and after its loop. */
 static void draw_carries(Drawing *d, const KilnNode *loop)
 {
     int first, count = kiln_overwritten_operands(loop, &first);
@@ -136,8 +150,12 @@ static void draw_region_results(Drawing *d, const KilnNode *node)
         return;
     }
     const KilnRegion *body = node->regions[node->region_count - 1];
-    for (int i = 0; i < body->result_count; i++)
-        connect(d, box_of(d, body->results[i]), d->boxes[node->results[i]->id], back_edge);
+    /* What follows a loop hangs from its last step, so that time runs down the page. */
+    for (int i = 0; i < body->result_count; i++) {
+        int next = box_of(d, body->results[i]);
+        connect(d, next, d->boxes[node->results[i]->id], back_edge);
+        d->boxes[node->results[i]->id] = next;
+    }
     if (node->op == KILN_OP_WHILE) {
         KilnValue *condition = node->regions[0]->results[0];
         int from = box_of(d, condition);
@@ -155,6 +173,7 @@ static int draw_kernel(Drawing *d, int index)
     for (int i = 0; whole && i < whole->operand_count; i++)
         if (!kiln_dot_spells_out(whole->operands[i]))
             box_of(d, whole->operands[i]);
+    d->kernel = kernel->number;
     open_cluster(d, kiln_format(&d->arena, "kernel%d", kernel->number), kiln_dot_kernel_label(&d->arena, summary),
                  !kiln_holds_kernels(summary) ? "style=\"rounded,filled\", fillcolor=\"#e8f1fb\", color=\"#6f9fd3\""
                  : whole                      ? "style=\"rounded,filled\", fillcolor=\"#faf7fe\", color=\"#8a6bb8\""
@@ -172,6 +191,7 @@ static int draw_kernel(Drawing *d, int index)
     if (whole && kiln_holds_kernels(summary))
         draw_region_results(d, whole);
     close_cluster(d);
+    d->kernel = summary->parent;
     return index;
 }
 

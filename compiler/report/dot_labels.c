@@ -93,6 +93,11 @@ const char *kiln_dot_value_label(KilnArena *arena, const char *title, const Kiln
     return heading(arena, title, kiln_type_text(type));
 }
 
+const char *kiln_dot_echo_label(KilnArena *arena, const char *label, int kernel)
+{
+    return with_note(arena, label, kernel ? kiln_format(arena, "from #%d", kernel) : NULL);
+}
+
 const char *kiln_dot_copy_label(KilnArena *arena, const KilnProgram *program, const KilnLeaf *copy)
 {
     const char *target = copy->stores.count ? kiln_buffer_name(program, copy->stores.items[0].target->buffer) : "";
@@ -103,7 +108,7 @@ const char *kiln_dot_kernel_label(KilnArena *arena, const KilnKernelSummary *ker
 {
     const char *note = kiln_threading_text(arena, kernel);
     if (kernel->steps.text)
-        note = kiln_format(arena, "%s steps, %s", kernel->steps.text, note);
+        note = kiln_format(arena, "%s times, %s", kernel->steps.text, note);
     else if (kernel->lanes > 1)
         note = kiln_format(arena, "%d lanes, %s", kernel->lanes, note);
     return heading(arena, kiln_format(arena, "#%d %s", kernel->number, kernel->label), note);

@@ -12,6 +12,8 @@ bool kiln_dot_spells_out(KilnValue *value);
 
 const char *kiln_dot_node_label(KilnArena *arena, const KilnNode *node);
 const char *kiln_dot_value_label(KilnArena *arena, const char *title, const KilnType *type);
+/* For a box that repeats one far away, which is in that kernel or else in none. */
+const char *kiln_dot_echo_label(KilnArena *arena, const char *label, int kernel);
 const char *kiln_dot_copy_label(KilnArena *arena, const KilnProgram *program, const KilnLeaf *copy);
 const char *kiln_dot_kernel_label(KilnArena *arena, const KilnKernelSummary *kernel);
 

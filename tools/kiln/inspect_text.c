@@ -76,7 +76,7 @@ static Row row_of(KilnArena *arena, const KilnKernelSummary *kernel)
 {
     const char *label = kiln_format(arena, "%*s%s", 2 * kernel->depth, "", kiln_printable(arena, kernel->label));
     if (kernel->steps.text)
-        label = kiln_format(arena, "%s, x%s", label, kernel->steps.text);
+        label = kiln_format(arena, "%s, %s times", label, kernel->steps.text);
     Row row = {{kiln_format(arena, "%d", kernel->number), label, abbreviated(arena, kernel->runs, ""), "", "", "", "",
                 kiln_threading_text(arena, kernel)}};
     if (kernel->kind > KILN_KERNEL_LIBRARY)

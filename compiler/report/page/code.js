@@ -2,14 +2,19 @@
 
 const tokenKinds = ["comment", "string", "value", "type", "keyword", "literal"];
 const tokenPattern = cached((language) => {
-  const comment = { python: /#.*/, assembly: /(?:# |\/\/).*/, llvm: /;.*/ }[language] ?? /\/\/.*/;
+  const comment = {
+    python: /#.*/,
+    graph: /\/\/.*|from "[^"]*"|loc\(#loc\d*\)/,
+    assembly: /(?:# |\/\/).*/,
+    llvm: /;.*/,
+  }[language] ?? /\/\/.*/;
   const keyword = {
     python: /\b(?:def|class|return|for|in|if|else|elif|while|lambda|import|from|as|with|and|or|not)\b/,
     assembly: /(?<=^\s+)[a-z][\w.]*/,
     ptx: /(?<=^\s+(?:@\S+ )?)[a-z][\w.]*/,
-  }[language] ?? /(?<== |^\s*)[a-z][\w.]*(?![\w.[])/;
+  }[language] ?? /(?<== |^\s*)[a-z][\w.-]*(?![\w.[-])/;
   const type = /\b(?:tensor<[^>]*>|vector<[^>]*>|(?:bf|[fiuc])\d\d+\b|bool\b|ptr\b)/;
-  const parts = [comment, /"(?:[^"\\]|\\.)*"/, /[%@][\w.#]+′?/, type, keyword, /(?<![\w.])\d[\w.]*/];
+  const parts = [comment, /"(?:[^"\\]|\\.)*"/, /(?<![\w)\]])[%@][\w.#]+′?/, type, keyword, /(?<![\w.])\d[\w.]*/];
   return new RegExp(parts.map((part) => `(${part.source})`).join("|"), "g");
 });
 
@@ -63,7 +68,7 @@ function attributed(texts, language) {
       kernel = usual = language === "ptx" ? Number(name.match(/^kernel(\d+)/)?.[1] ?? 0) : 0;
     }
     if (/^\.Lfunc_end|-- End function/.test(text)) [routine, kernel, usual, labels] = [undefined, 0, 0, []];
-    const line = { text, kernel, routine, index: lines.length };
+    const line = { text, kernel, routine, number: lines.length + 1 };
     lines.push(line);
     routine?.lines.push(line);
     if (/^\S|^\s*(?:#|\/\/|\.p2align)/.test(text)) labels.push(line);
@@ -74,9 +79,15 @@ function attributed(texts, language) {
 
 const machineCode = cached(async (pass) => attributed(await linesOfText(pass.text), pass.language));
 
+// A large program is compiled in several parts.
+const wholeMachineCode = cached(async (language) => {
+  const lines = (await Promise.all(page.passes.filter((pass) => pass.language === language).map(machineCode))).flat();
+  lines.forEach((line, index) => (line.index = index));
+  return { lines, routines: new Map(lines.map(({ routine }) => [routine?.name, routine])) };
+});
+
 // The lines of some kernels, and the routines of others that those call: LLVM keeps only one of several that are equal.
-function machineCodeOf(lines, numbers) {
-  const routines = new Map(lines.map(({ routine }) => [routine?.name, routine]));
+function machineCodeOf({ lines, routines }, numbers) {
   const found = new Set(lines.filter((line) => numbers.has(line.kernel)));
   const followed = new Set([...found].map((line) => line.routine));
   for (const line of found) {

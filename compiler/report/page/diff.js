@@ -3,6 +3,11 @@
 
 const LARGEST_TABLE = 2 ** 21;
 
+function mix(hash, number) {
+  const product = Math.imul(hash ^ number, 0x2c1b3c6d) + 0x297a2d39;
+  return (product ^ (product >>> 15)) >> 1;
+}
+
 // For each line its operands, and three keys: for its shape, for those of two levels of operands too, and for all.
 function analyse(texts, intern) {
   const definitions = new Map();
@@ -17,7 +22,7 @@ function analyse(texts, intern) {
       return "%";
     });
     line.shape = intern(outline.replace(/ {2}\/\/ kernel \d+/, "").trim());
-    const keyOf = (key) => intern(`${line.shape} ${line.operands.map((x) => `${x.line[key]}.${x.slot}`)}`);
+    const keyOf = (key) => line.operands.reduce((hash, x) => mix(mix(hash, x.line[key]), x.slot), mix(1, line.shape));
     line.shallow = keyOf("shape");
     line.near = keyOf("shallow");
     line.whole = keyOf("whole");
@@ -67,6 +72,8 @@ function anchors(old, fresh, key) {
 
 // Long texts are cut at anchors, and where there are none in the middle, until the pieces can be paired exactly.
 function pairLines(old, fresh) {
+  if (old.length === fresh.length && old.every((line, i) => line.whole === fresh[i].whole))
+    return old.forEach((line, i) => pair(line, fresh[i]));
   if (old.length * fresh.length <= LARGEST_TABLE) return pairExactly(old, fresh);
   const cuts = ["whole", "near", "shape"].map((key) => anchors(old, fresh, key)).sort((a, b) => b.length - a.length)[0];
   if (!cuts.length) {

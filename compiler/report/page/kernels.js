@@ -1,7 +1,7 @@
 // The view of kernels: their source lines, their list, and the figures and code of one.
 
 const isHolder = (kernel) => !("operations" in kernel);
-const passIn = (language) => page.passes.findLast((pass) => pass.language === language);
+const isForGpu = page.passes.some((pass) => pass.language === "ptx");
 
 // A loop's amounts are those of all that it holds.
 function addUpKernels() {
@@ -48,10 +48,12 @@ function factsOf(kernel) {
   };
   const bufferLinks = (user) =>
     page.buffers.filter(({ users }) => users.includes(user)).map(({ name }) => link({ view: "workspace", buffer: name }, {}, name));
-  const memory = (bytes, user) => !isHolder(kernel) && [describeSize(bytes, "B"), "  ", bufferLinks(user)];
+  const memory = (bytes, user) => !isHolder(kernel) && [span("amount", describeSize(bytes, "B")), bufferLinks(user)];
+  const computed = kernel.ops.filter(({ op }) => op !== "reindex" && op !== "reshape");
   const functions = kernel.elementary_functions;
   return {
-    Runs: [describeSize(kernel.runs), " in a call", kernel.steps && [", of ", describeSize(kernel.steps), " steps"]],
+    Runs: [kernel.runs === 1 ? "once" : [describeSize(kernel.runs), " times"], " in a call"],
+    Steps: kernel.steps && describeSize(kernel.steps),
     Operations: kernel.kind === "fused" && [
       describeSize(kernel.operations),
       functions ? `, ${abbreviate(evaluate(functions))} of them exp, log and the like` : "",
@@ -61,7 +63,7 @@ function factsOf(kernel) {
     Schedule: [kernel.vector_lanes > 1 && `vectors of ${kernel.vector_lanes}, `, kernel.how],
     Within: kernel.parent && link(toKernel(kernel.parent), {}, `#${kernel.parent} ${page.kernels[kernel.parent - 1].label}`),
     Copies: kernel.copy_reason && `because ${kernel.copy_reason}`,
-    Fuses: kernel.kind === "fused" && kernel.ops.length > 0 && kernel.ops.map(opLink),
+    Fuses: kernel.kind === "fused" && kernel.ops.length > 0 && (computed.length ? computed : kernel.ops).map(opLink),
   };
 }
 
@@ -69,7 +71,7 @@ const kernelCodeRows = new Rows("kernel-code");
 
 async function showMachineCode(kernel, language) {
   const numbers = new Set(page.kernels.slice(kernel.number - 1, kernel.last).map(({ number }) => number));
-  const lines = machineCodeOf(await machineCode(passIn(language)), numbers).flatMap((line, i, all) => {
+  const lines = machineCodeOf(await wholeMachineCode(language), numbers).flatMap((line, i, all) => {
     const previous = all[i - 1], isShared = line.kernel && !numbers.has(line.kernel);
     if (previous?.routine !== line.routine)
       return [{ gap: `in ${line.routine?.name}${isShared ? `, which it shares with kernel ${line.kernel}` : ""}` }, line];
@@ -77,14 +79,14 @@ async function showMachineCode(kernel, language) {
   });
   kernelCodeRows.show(
     lines,
-    (line) => (line.gap ? gapRow(line.gap) : codeRow({}, span("number", line.index + 1), coloured(line.text, language))),
+    (line) => (line.gap ? gapRow(line.gap) : codeRow({}, span("number", line.number), coloured(line.text, language))),
     "It has no instructions of its own here: LLVM folded it into its neighbours, or found the same code elsewhere.",
   );
 }
 
 async function showStatements(kernel, form) {
   const stages = page.passes.filter((pass) => pass.language === "kernels");
-  const stage = form === "fused" ? stages[stages.findIndex((pass) => pass.name === "schedule") - 1] : stages.at(-1);
+  const stage = form === "fused" ? stages.find((pass) => pass.name === "number") : stages.at(-1);
   const lines = statementsOf(await linesOfText(stage.text), kernel.number);
   kernelCodeRows.show(lines, (text, i) => codeRow({}, span("number", i + 1), coloured(text, "kernels")), "Nothing is left of it.");
 }
@@ -98,9 +100,9 @@ async function showKernel(kernel, wantedForm) {
     element("h2", {}, element("small", {}, `#${kernel.number} `), kernel.label),
     element("dl", {}, facts.map(([name, content]) => [element("dt", {}, name), element("dd", {}, content)])),
   );
-  const hasPtx = passIn("ptx") && (kernel.threading === "gpu" || isHolder(kernel));
+  const hasPtx = isForGpu && (kernel.threading === "gpu" || isHolder(kernel));
   const forms = [["fused", "Fused"], ["scheduled", "Scheduled"], hasPtx && ["ptx", "PTX"],
-                 ["assembly", passIn("ptx") ? "Host assembly" : "Assembly"]];
+                 ["assembly", isForGpu ? "Host assembly" : "Assembly"]];
   const form = showTabs("form-tabs", "form", forms.filter(Boolean), wantedForm);
   if (shownCode !== `${kernel.number} ${form}`)
     await (form === "ptx" || form === "assembly" ? showMachineCode : showStatements)(kernel, form);

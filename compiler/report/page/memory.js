@@ -27,8 +27,8 @@ function drawBuffer(buffer, x, y) {
   const text = [label, buffer.name].find((words) => height > 13 && width > 6.5 * words.length + 6);
   const block = shape(
     "a",
-    { class: "block", href: address({ buffer: buffer.name }), style: `--hue: ${(210 + writer * 47) % 360}`,
-      "data-buffer": buffer.name, tabindex: -1 },
+    { class: height < 5 ? "block thin" : "block", href: address({ buffer: buffer.name }),
+      style: `--hue: ${(210 + writer * 47) % 360}`, "data-buffer": buffer.name, tabindex: -1 },
     shape("title", {}, label, writer ? `\nwritten by #${writer} ${page.kernels[writer - 1].label}` : ""),
     shape("rect", { x: left, y: y(offset) - height, width, height, rx: 2 }),
     text && shape("text", { x: left + 5, y: y(offset) - height / 2 + 4 }, text),

@@ -28,6 +28,9 @@ function listPasses() {
       span("count", hasNews(pass) && pass.lines.toLocaleString("en")),
       meter(duration(pass.seconds), pass.seconds, longest),
     );
+  const idle = page.passes.filter((pass) => pass.idle), timeOf = (passes) => duration(total(passes.map((p) => p.seconds)));
+  replace(byId("idle-passes"), `Show ${idle.length} that changed nothing `, element("small", {}, timeOf(idle)));
+  replace(byId("total-time"), `${timeOf(page.passes)} in all`);
   const listed = page.passes.filter((pass) => byId("idle").checked || !pass.idle);
   passRows.show(listed, (pass) => leadTo(makeRow(pass), { pass: pass.index }));
 }
@@ -50,19 +53,19 @@ async function linesOfPass(pass, mode) {
   if (mode === "changes") return changesIn(await differenceOf(pass));
   if (mode === "both") return differenceOf(pass);
   if (pass.language === "assembly" || pass.language === "ptx")
-    return (await machineCode(pass)).map((line, i, all) => {
-      return { text: line.text, number: i + 1, starts: line.kernel !== all[i - 1]?.kernel && line.kernel };
-    });
+    return (await machineCode(pass)).map(({ text, number, kernel }, i, all) =>
+      ({ text, number, starts: kernel !== all[i - 1]?.kernel && kernel }));
   const texts = await linesOfText(pass.text);
   return (pass.language === "llvm" ? withoutDebugInfo(texts) : texts).map((text, i) => ({ text, number: i + 1 }));
 }
 
 function passRow(line, language) {
-  if (line.skipped) return gapRow(plural(line.skipped, "unchanged line"));
+  if (line.skipped) return gapRow(`⋯ ${plural(line.skipped, "unchanged line")}`);
   const margin = "starts" in line
     ? span("chips", line.starts > 0 && chip(line.starts))
     : span("sign", { added: "+", removed: "−" }[line.change]);
-  return codeRow({ class: line.change }, span("number", line.number), margin, coloured(line.text, language));
+  const text = language === "graph" ? line.text.replace(/ from "[^"]*\//, ' from "') : line.text;
+  return codeRow({ class: line.change }, span("number", line.number), margin, coloured(text, language));
 }
 
 const passCodeRows = new Rows("pass-code");
