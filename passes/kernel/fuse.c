@@ -38,6 +38,7 @@ typedef struct Fusion {
     bool *stored;
     KilnNode *node;
     int position;
+    bool for_gpu;
 } Fusion;
 
 int kiln_overwritten_operands(const KilnNode *node, int *first)
@@ -290,6 +291,10 @@ static bool is_worth_storing(const Fusion *fusion, const KilnNode *node)
     /* The forward walk takes a shared value for stored, so it misses the size of a graph that keeps rejoining. */
     if (facts->root && ++facts->root->fused_count > KILN_MAX_FUSED_COST)
         return true;
+    /* On a GPU, storing a scalar may take a launch, while each thread computes it only once. */
+    if (fusion->for_gpu && count_of(value) == 1 && facts->repeats < countless &&
+        facts->cost <= KILN_MAX_THREAD_SCALAR_COST && facts->copies <= KILN_MAX_DUPLICATED_COST)
+        return false;
     double arithmetic = facts->cost > KILN_LOAD_COST ? facts->cost - KILN_LOAD_COST : 1;
     return (facts->repeats - 1) * arithmetic > store_cost(value) ||
            (facts->copies > 1 && facts->copies * facts->cost > KILN_MAX_DUPLICATED_COST);
@@ -346,11 +351,12 @@ static void fuse_region(Fusion *fusion, const KilnRegion *region)
             fuse_region(fusion, node->regions[i]);
 }
 
-bool *kiln_choose_stored_values(const KilnModule *module, KilnArena *arena)
+bool *kiln_choose_stored_values(const KilnModule *module, bool for_gpu, KilnArena *arena)
 {
     KilnArena scratch = {0};
     Fusion fusion = {.facts = KILN_ARRAY(&scratch, Facts, module->value_count),
-                     .stored = KILN_ARRAY(arena, bool, module->value_count)};
+                     .stored = KILN_ARRAY(arena, bool, module->value_count),
+                     .for_gpu = for_gpu};
     KILN_EACH(function, module->functions)
         fuse_region(&fusion, (*function)->body);
     kiln_arena_release(&scratch);

@@ -8,7 +8,7 @@
 void kiln_order_readers_first(KilnModule *module);
 
 /* A flag for each value, by id. */
-bool *kiln_choose_stored_values(const KilnModule *module, KilnArena *arena);
+bool *kiln_choose_stored_values(const KilnModule *module, bool for_gpu, KilnArena *arena);
 
 /* The operands that a node would like to overwrite are `count` from `first`, and become its results in order. */
 int kiln_overwritten_operands(const KilnNode *node, int *first);

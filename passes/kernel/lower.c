@@ -282,7 +282,7 @@ void kiln_lower(KilnProgram *program)
     kiln_order_readers_first(module);
     KilnLowering lowering = {.program = program};
     lowering.elements.arena = lowering.subroutines.arena = &lowering.arena;
-    lowering.stored = program->stored = kiln_choose_stored_values(module, program->arena);
+    lowering.stored = program->stored = kiln_choose_stored_values(module, program->for_gpu, program->arena);
     lowering.homes = KILN_ARRAY(&lowering.arena, KilnHome, module->value_count);
     lowering.uses = kiln_count_uses(&(KilnPass){.module = module, .scratch = &lowering.arena});
     KILN_EACH(function, module->functions) {

@@ -11,6 +11,7 @@ enum {
     KILN_UNCACHED_STORE_COST = 12,
     KILN_CACHED_BYTES = 256 << 10,
     KILN_MAX_WIDENING_COST = 24, /* Enough for an f16 or a scaled integer. */
+    KILN_MAX_THREAD_SCALAR_COST = 16,
 
     /* These bound the code that fusion makes, and with it compile time and the depth of recursion. */
     KILN_MAX_FUSED_COST = 600,

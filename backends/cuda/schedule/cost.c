@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "backends/cuda/schedule/tuning.h"
+#include "backends/cuda/schedule/product.h"
 
 enum {
     LARGER = 16,
@@ -12,6 +12,7 @@ enum {
     MIN_TEAMS_FOR_ANY_SIZE = 32,
     RESIDENT_BLOCKS = 8 * KILN_MULTIPROCESSORS,
     UNTILED_DOT_PENALTY = 8,
+    SCATTERED_WORK = KILN_WORK_PER_CYCLE / 2,
 };
 
 /* What a thread does in a cycle when each instruction waits for an earlier one. */
@@ -63,19 +64,38 @@ static double device_time(double work)
     return work / (KILN_WORK_PER_CYCLE * KILN_MULTIPROCESSORS);
 }
 
+/* Each element of a gather or a scatter in a large buffer is a transaction of its own. */
+static bool is_scattered(KilnScalar place)
+{
+    bool computed = false;
+    for (int i = 0; place->kind == KILN_SCALAR_LOAD && i < place->operand_count; i++)
+        computed |= place->operands[i]->axes != 0;
+    return computed && kiln_likely(kiln_buffer_bytes(place->buffer)) > KILN_SHARED_TEMPORARY_BYTES;
+}
+
+/* Only a product with a launch of its own is tiled. */
+static double work_of(KilnProgram *program, const KilnStatement *statement, bool has_launch)
+{
+    const KilnLeaf *leaf = &statement->leaf;
+    KilnArena arena = {0};
+    KilnSurvey survey = kiln_survey(&arena, leaf);
+    double work = kiln_likely(kiln_work(program, statement)), points = kiln_likely(leaf->axes->points);
+    if (!has_launch && kiln_find_scalar(&survey, KILN_SCALAR_FOLD) &&
+        kiln_find_product(leaf, &survey, &(KilnProduct){0}))
+        work *= UNTILED_DOT_PENALTY;
+    KILN_EACH(x, survey.scalars)
+        work += is_scattered(*x) ? points * SCATTERED_WORK : 0;
+    kiln_arena_release(&arena);
+    return work;
+}
+
 static double leaf_time_within(KilnProgram *program, const KilnStatement *statement, double teams, bool alone)
 {
     KilnExpr exact = kiln_work(program, statement);
-    double work = kiln_likely(exact);
     /* A few blocks would be stuck with whatever size the caller brings. */
-    if (teams < MIN_TEAMS_FOR_ANY_SIZE && (double)exact->range.high > work)
+    if (teams < MIN_TEAMS_FOR_ANY_SIZE && (double)exact->range.high > kiln_likely(exact))
         return INFINITY;
-    KilnArena arena = {0};
-    KilnSurvey survey = kiln_survey(&arena, &statement->leaf);
-    KILN_EACH(x, survey.scalars)
-        if (kiln_reuses_both_factors(*x, statement->leaf.axes))
-            work = kiln_likely(exact) * UNTILED_DOT_PENALTY;
-    kiln_arena_release(&arena);
+    double work = work_of(program, statement, false);
     double pace = lone_pace * (alone ? 1 : fmax(kiln_parallelism(&statement->leaf) / teams, 1));
     double latency = (alone ? 0 : KILN_BARRIER_TIME) + work / teams / fmin(pace, KILN_WORK_PER_CYCLE);
     return fmax(latency * fmax(teams / (alone ? KILN_GRID_THREADS : RESIDENT_BLOCKS), 1), device_time(work));
@@ -108,7 +128,7 @@ double kiln_time_apart(KilnProgram *program, const KilnStatement *statement)
 {
     /* Twice the work, as what it hands to its neighbours goes through device memory. */
     if (statement->kind == KILN_LEAF)
-        return KILN_LAUNCH_TIME + 2 * device_time(kiln_likely(kiln_work(program, statement)));
+        return KILN_LAUNCH_TIME + 2 * device_time(work_of(program, statement, true));
     double time = statement->kind == KILN_WHILE ? KILN_HOST_READ_TIME : KILN_LAUNCH_TIME;
     for (int i = 0; i < statement->block_count; i++)
         KILN_EACH(inner, statement->blocks[i])

@@ -8,7 +8,7 @@ enum {
     MAX_SIBLINGS = 16,
     MAX_PARTS = 1024,
     MIN_ROW_MEMBERS = 4, /* With 16 bytes each, they fill two sectors. */
-    ROW_STEPS = 4,       /* What a member should take at least, while it only needs shuffles. */
+    ROW_STEPS = 4,       /* What a member should take at least, where it only needs shuffles or would idle. */
     MIN_STEPS = 8,
     COLUMNS_IN_BLOCK = 8, /* One sector. A block reads from its caches, and needs its threads for the members. */
     ANY_LENGTH = 1 << 22, /* What a symbolic fold is taken for where little else could keep the device busy. */
@@ -138,7 +138,9 @@ static bool reduce_next_folds(const Reducer *r, KilnLeaf *leaf)
                                     kiln_is_below(program, lane, kiln_expr(program->exprs, r->plan->adjacent))));
         kiln_append_barrier(r->crew, r->block);
         receiving = kiln_thread_leaf(r->crew, r->block);
-        kiln_append_barrier(r->crew, r->block);
+        /* Only a block with more to do can come back and overwrite what was sent. */
+        if (r->crew->step)
+            kiln_append_barrier(r->crew, r->block);
     }
     for (int i = 0; i < count; i++) {
         KilnMonoid monoid = kiln_monoid_of(program, folds[i]);
@@ -237,7 +239,7 @@ static Plan choose_plan(const KilnCrew *crew, const KilnLeaf *leaf, const KilnSu
     bool has_room = (crew->launch ? crew->launch->shared_bytes : 0) + scratch <= KILN_MAX_SHARED_BYTES;
     for (int group = 2 * plan.members * plan.adjacent; group <= (has_room ? threads : KILN_WARP); group *= 2)
         if (2 * points * plan.members <= wanted &&
-            steps >= plan.members * (group <= KILN_WARP ? ROW_STEPS : 2 * MIN_STEPS))
+            steps >= plan.members * (group <= KILN_WARP || crew->launch ? ROW_STEPS : 2 * MIN_STEPS))
             plan.members *= 2;
     double parts = fmin(wanted / (points * plan.members), steps / plan.members / (2 * MIN_STEPS));
     plan.parts = !crew->launch && parts >= 4 ? kiln_power_of_two(parts, 1, MAX_PARTS) : 1;
