@@ -61,6 +61,11 @@ class Exporter:
         return self.array.__dlpack__()
 
 
+class VersionedExporter(Exporter):
+    def __dlpack__(self, **keywords):
+        return self.array.__dlpack__(**keywords)
+
+
 class PackageTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):

@@ -9,7 +9,7 @@ import weakref
 
 import kiln
 import numpy as np
-from harness import LEFT, RIGHT, STEP, TRUNCATE, Exporter, PackageTest, binary, identity
+from harness import LEFT, RIGHT, STEP, TRUNCATE, Exporter, PackageTest, VersionedExporter, binary, identity
 
 try:
     import ml_dtypes
@@ -59,6 +59,14 @@ class Arguments(PackageTest):
         buffer = memoryview(array.array("f", LEFT.flat)).cast("B").cast("f", (2, 3))
         for left in Exporter(LEFT.copy()), Exporter(LEFT.T.copy().T), LEFT.copy().__dlpack__(), buffer, Convertible():
             self.assert_same(self.subtract(left, RIGHT), LEFT - RIGHT)
+
+    @unittest.skipIf(np.lib.NumpyVersion(np.__version__) < "2.1.0", "needs a NumPy that speaks DLPack 1")
+    def test_versioned_dlpack(self):
+        out = np.empty_like(LEFT)
+        self.subtract(VersionedExporter(LEFT), RIGHT.__dlpack__(max_version=(1, 0)), out=VersionedExporter(out))
+        self.assert_same(out, LEFT - RIGHT)
+        out.flags.writeable = False
+        self.assertRaisesRegex(kiln.ArgumentError, "writable", self.subtract, LEFT, LEFT, out=VersionedExporter(out))
 
     def test_every_type(self):
         function = kiln.compile(identity(*(f"3x{name}" for name in TYPES)))
@@ -141,6 +149,8 @@ class Arguments(PackageTest):
         self.assertEqual(list(inspect.signature(self.subtract).parameters), ["left", "right", "out"])
         right = self.subtract.arguments[1]
         self.assertEqual((right.name, right.source_name, right.dtype, right.shape), ("arg1", "right", "f4", (2, 3)))
+        twins = kiln.compile(binary("add").replace("right", "left"))
+        self.assertEqual(list(inspect.signature(twins).parameters), ["arg0", "arg1", "out"])
 
 
 class Sizes(PackageTest):

@@ -1,6 +1,8 @@
 """Loading and compiling, and calls from threads and forked children."""
 
+import copy
 import os
+import pickle
 import subprocess
 import sys
 import threading
@@ -58,6 +60,10 @@ class Loading(PackageTest):
         self.assertFalse(is_open())
         self.assert_same(result, LEFT + RIGHT)
 
+    def test_pickles_and_copies(self):
+        self.assert_same(pickle.loads(pickle.dumps(kiln.compile(binary("add"))))(LEFT, RIGHT), LEFT + RIGHT)
+        self.assert_same(copy.deepcopy(kiln.compile(binary("add"), cache=False))(LEFT, RIGHT), LEFT + RIGHT)
+
     def test_several_entries(self):
         path = self.folder / "libtwo.so"
         first = kiln.compile(TWO_ENTRIES, entry=["plus", "minus"], output=path)
@@ -99,7 +105,7 @@ class Compiling(PackageTest):
         self.assertRaisesRegex(kiln.CompileError, r"graph.mlir:3:\d+: error: .*frobnicate", kiln.compile, graph)
         self.assertRaisesRegex(kiln.CompileError, "no option '--colour", kiln.compile, binary("add"), colour="red")
         self.assertRaisesRegex(kiln.CompileError, "cannot read absent.mlir", kiln.compile, "absent.mlir")
-        self.assertRaisesRegex(TypeError, "found a int", kiln.compile, 3)
+        self.assertRaisesRegex(TypeError, "found int", kiln.compile, 3)
 
     def test_jax_is_needed_only_to_trace(self):
         code = """

@@ -38,6 +38,6 @@ def compile(graph: object, /, **options: Any) -> Function | Compiled:
         from ._jax.compiled import Compiled
         from ._jax.staged import stage
 
-        if staged := stage(graph):
+        if staged := stage(getattr(graph, "jax_stage", graph)):
             return Compiled(staged, options)
-    raise TypeError(f"expected a graph's text or path, or JAX's Lowered or Exported, found a {type(graph).__name__}")
+    raise TypeError(f"expected a graph's text or path, or JAX's Lowered or Exported, found {type(graph).__name__}")

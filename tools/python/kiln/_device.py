@@ -1,4 +1,4 @@
-"""Results that stay on a GPU."""
+"""Arrays that stay on a GPU."""
 
 import math
 from typing import Any
@@ -13,7 +13,7 @@ _DLPACK_CUDA = 2
 
 
 class DeviceArray:
-    """A result in a GPU's memory. Pass it to another call, to a `from_dlpack`, or to `numpy.asarray` for a copy."""
+    """An array in a GPU's memory. Pass it to a call, to a `from_dlpack`, or to `numpy.asarray` for a copy."""
 
     __module__ = "kiln"
 

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import keyword
+import operator
 import os
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import DTYPES, TYPE_NAMES
-from ._errors import LoadError, decode
+from ._arrays import DTYPES, TYPE_NAMES, TYPE_NUMBERS
+from ._device import DeviceArray
+from ._errors import ArgumentError, LoadError, decode
 
 AnyPath = str | os.PathLike[str]
 
@@ -48,9 +53,15 @@ def _tensor_info(name: bytes, source_name: bytes | None, type_number: int, axes:
     )
 
 
-def _parameter_name(argument: TensorInfo) -> str:
-    name = argument.source_name
-    return name if name and name.isidentifier() and not keyword.iskeyword(name) and name != "out" else argument.name
+def _parameter_names(arguments: Sequence[TensorInfo]) -> list[str]:
+    """The graph's own names, where Python allows them and they stand for one argument only."""
+    uses = Counter(["out", *(name for info in arguments for name in (info.name, info.source_name))])
+    return [
+        name
+        if (name := info.source_name or "").isidentifier() and not keyword.iskeyword(name) and uses[name] == 1
+        else info.name
+        for info in arguments
+    ]
 
 
 class Function(_native.Entry):
@@ -71,6 +82,9 @@ class Function(_native.Entry):
         arguments = ", ".join(f"{argument.source_name or argument.name}: {argument}" for argument in self.arguments)
         return f"<kiln.Function {self.name}({arguments}) -> {self._result_text()}>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operator.getitem, (self.library, self.name)
+
     def _result_text(self) -> str:
         text = ", ".join(map(str, self.results))
         return text if len(self.results) == 1 else f"({text})"
@@ -78,8 +92,8 @@ class Function(_native.Entry):
     @property
     def __signature__(self) -> inspect.Signature:
         parameters = [
-            inspect.Parameter(_parameter_name(info), inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=str(info))
-            for info in self.arguments
+            inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=str(info))
+            for name, info in zip(_parameter_names(self.arguments), self.arguments, strict=True)
         ]
         out = inspect.Parameter("out", inspect.Parameter.KEYWORD_ONLY, default=None)
         return inspect.Signature([*parameters, out], return_annotation=self._result_text())
@@ -116,6 +130,21 @@ class Library(Mapping[str, Function]):
 
     def __repr__(self) -> str:
         return f"<kiln.Library {self.name} for {self.device}: {', '.join(self)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """By its path, as Python pickles a function by its name."""
+        return functools.partial(Library, threads=self._threads or None, views=self._views), (self.path,)
+
+    def __deepcopy__(self, memo: object) -> Library:
+        return self
+
+    def upload(self, array: ArrayLike, device: int = 0) -> DeviceArray:
+        """Copies an array to the GPU with that number, for the calls of a CUDA library."""
+        host = np.asarray(array)
+        if host.dtype not in TYPE_NUMBERS:
+            raise ArgumentError(f"kiln has no arrays of the dtype {host.dtype}")
+        memory = _native.upload_device_memory(self._handle, device, host.ravel().view(np.uint8))
+        return DeviceArray(memory, device, TYPE_NUMBERS[host.dtype], host.shape)
 
 
 def load(path: AnyPath, entry: str | None = None, *, threads: int | None = None, views: bool = False) -> Function:

@@ -94,7 +94,7 @@ static bool place_result(Call *call, int index)
     if (result->place == ON_DEVICE) {
         slot->device = call->on_device->device;
         slot->device_id = call->on_device->device_id;
-        return (result->memory.owner = allocate_on_device(call->entry, slot));
+        return (result->memory.owner = allocate_on_device(call->entry->library, slot));
     }
     if (!borrow_destination(&result->memory, call->given[index], info, destination))
         return false;
@@ -112,16 +112,23 @@ static bool place_results(Call *call)
     return !call->given || check_overlaps(call->function, call->arguments, call->destinations);
 }
 
-/* It waits for a device, because the arguments are borrowed only until the call returns. */
+/* A call on host arrays alone has waited already. Arrays on a device too are borrowed only until the call returns. */
+static int wait_for_device(const Call *call)
+{
+    const KilnDeviceOps *device = kiln_device_ops(call->function);
+    const KilnTensor *on_device = call->on_device;
+    for (int i = 0; device && !on_device && i < call->function->result_count; i++)
+        if (call->destinations[i].device != KILN_DEVICE_CPU)
+            on_device = &call->destinations[i];
+    return on_device ? device->wait(on_device->device_id, &call->options) : KILN_OK;
+}
+
 static bool run(const Call *call)
 {
     PyThreadState *thread = PyEval_SaveThread();
     int status = kiln_invoke(call->function, call->arguments, call->slots, &call->options);
-    const KilnDeviceOps *device = kiln_device_ops(call->function);
-    if (status == KILN_OK && device) {
-        int device_id = call->on_device ? call->on_device->device_id : call->slots[0].device_id;
-        status = device->wait(device_id, &call->options);
-    }
+    if (status == KILN_OK)
+        status = wait_for_device(call);
     PyEval_RestoreThread(thread);
     return succeeded(call, status);
 }

@@ -1,4 +1,4 @@
-/* The memory behind a kiln.DeviceArray. It comes from the library that computed it, which it keeps open. */
+/* The memory behind a kiln.DeviceArray. It comes from a library, which it keeps open. */
 #include "tools/python/native/native.h"
 
 #include "runtime/layout.h"
@@ -28,19 +28,26 @@ static void release_memory(PyObject *capsule)
     free(memory);
 }
 
-PyObject *allocate_on_device(const Entry *entry, KilnResultSlot *slot)
+PyObject *allocate_on_device(PyObject *library, KilnResultSlot *slot)
 {
+    const KilnLibrary *opened = PyCapsule_GetPointer(library, LIBRARY_CAPSULE);
+    if (!opened)
+        return NULL;
+    const KilnDeviceOps *device = kiln_device_ops(kiln_library_function(opened, NULL));
+    if (!device) {
+        raise_status(KILN_BAD_ARGUMENT, "%s was compiled for the CPU", kiln_library_info(opened)->name);
+        return NULL;
+    }
     DeviceMemory *memory = malloc(sizeof *memory);
     PyObject *capsule = memory ? PyCapsule_New(memory, MEMORY_CAPSULE, release_memory) : NULL;
     if (!capsule) {
         free(memory);
         return PyErr_NoMemory();
     }
-    *memory = (DeviceMemory){Py_NewRef(entry->library), kiln_device_ops(entry->function), slot->device_id, NULL,
-                             slot->buffer_bytes};
+    *memory = (DeviceMemory){Py_NewRef(library), device, slot->device_id, NULL, slot->buffer_bytes};
     char message[MESSAGE_ROOM];
     KilnCallOptions options = {sizeof options, .message = message, .message_size = sizeof message};
-    int status = memory->device->allocate(memory->device_id, memory->bytes, &memory->data, &options);
+    int status = device->allocate(memory->device_id, memory->bytes, &memory->data, &options);
     slot->buffer = memory->data;
     if (status != KILN_OK) {
         Py_CLEAR(capsule);
@@ -49,21 +56,41 @@ PyObject *allocate_on_device(const Entry *entry, KilnResultSlot *slot)
     return capsule;
 }
 
+typedef enum Direction { UP, DOWN } Direction;
+
+static bool transfer(const DeviceMemory *memory, void *host, Direction direction)
+{
+    char message[MESSAGE_ROOM];
+    KilnCallOptions options = {sizeof options, .message = message, .message_size = sizeof message};
+    PyThreadState *thread = PyEval_SaveThread();
+    int status = direction == UP
+                     ? memory->device->upload(memory->device_id, memory->data, host, memory->bytes, &options)
+                     : memory->device->download(memory->device_id, host, memory->data, memory->bytes, &options);
+    PyEval_RestoreThread(thread);
+    return status == KILN_OK || raise_status(status, "%s", message);
+}
+
+PyObject *upload_device_memory(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *library;
+    KilnResultSlot slot = {0};
+    Py_buffer host;
+    if (!PyArg_ParseTuple(arguments, "Oiy*", &library, &slot.device_id, &host))
+        return NULL;
+    slot.buffer_bytes = (size_t)host.len;
+    PyObject *capsule = allocate_on_device(library, &slot);
+    if (capsule && !transfer(PyCapsule_GetPointer(capsule, MEMORY_CAPSULE), host.buf, UP))
+        Py_CLEAR(capsule);
+    PyBuffer_Release(&host);
+    return capsule;
+}
+
 PyObject *download_device_memory(PyObject *Py_UNUSED(module), PyObject *capsule)
 {
     const DeviceMemory *memory = PyCapsule_GetPointer(capsule, MEMORY_CAPSULE);
     PyObject *copy = memory ? PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)memory->bytes) : NULL;
-    if (!copy)
-        return NULL;
-    char message[MESSAGE_ROOM], *host = PyByteArray_AsString(copy);
-    KilnCallOptions options = {sizeof options, .message = message, .message_size = sizeof message};
-    PyThreadState *thread = PyEval_SaveThread();
-    int status = memory->device->download(memory->device_id, host, memory->data, memory->bytes, &options);
-    PyEval_RestoreThread(thread);
-    if (status != KILN_OK) {
+    if (copy && !transfer(memory, PyByteArray_AsString(copy), DOWN))
         Py_CLEAR(copy);
-        raise_status(status, "%s", message);
-    }
     return copy;
 }
 

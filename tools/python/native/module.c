@@ -74,12 +74,14 @@ static bool import_all(void)
            import_name("kiln._device", "DeviceArray", &imports.device_array) &&
            import_name("kiln._errors", "error_of_status", &imports.error_of_status) &&
            (imports.dtype_name = PyUnicode_InternFromString("dtype")) && (imports.empty_tuple = PyTuple_New(0)) &&
-           (imports.on_default_stream = Py_BuildValue("{sO}", "stream", Py_None));
+           (imports.dlpack_name = PyUnicode_InternFromString("__dlpack__")) &&
+           (imports.dlpack_keywords = Py_BuildValue("{N(ii)}", PyUnicode_InternFromString("max_version"), 1, 0));
 }
 
 static PyMethodDef functions[] = {
     {"open_library", open_library, METH_VARARGS, "Gives a handle and a description."},
     {"export_device_memory", export_device_memory, METH_VARARGS, "Gives a DLPack capsule of a type and shape."},
+    {"upload_device_memory", upload_device_memory, METH_VARARGS, "Copies a buffer to a library's device."},
     {"download_device_memory", download_device_memory, METH_O, "Gives a copy, as a bytearray."},
     {0},
 };

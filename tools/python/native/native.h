@@ -21,7 +21,7 @@ enum { MESSAGE_ROOM = 1024 };
 typedef struct Imports {
     PyObject *ndarray, *numpy_scalar;
     PyObject *dtypes, *type_numbers, *adapt, *view, *device_array, *error_of_status; /* From the package. */
-    PyObject *dtype_name, *empty_tuple, *on_default_stream;
+    PyObject *dtype_name, *dlpack_name, *dlpack_keywords, *empty_tuple;
 } Imports;
 extern Imports imports;
 
@@ -66,12 +66,16 @@ bool borrow_argument(Operand *operand, PyObject *object, const KilnTensorInfo *i
 bool borrow_destination(Operand *operand, PyObject *object, const KilnTensorInfo *info, KilnTensor *tensor);
 void release_operand(Operand *operand);
 
+/* dlpack.c: gives the capsule. That is not consumed, so it ends the tensor itself when its last user drops it. */
+PyObject *borrow_dlpack(PyObject *object, int wanted_type, bool for_writing, KilnTensor *tensor);
+
 /* destinations.c: `destinations` has a tensor for each result, without data where the caller gave none. */
 bool check_destination(const KilnTensorInfo *info, const int64_t *shape, const KilnTensor *destination);
 bool check_overlaps(const KilnFunctionInfo *function, const KilnTensor *arguments, const KilnTensor *destinations);
 
 /* device.c */
-PyObject *allocate_on_device(const Entry *entry, KilnResultSlot *slot);
+PyObject *allocate_on_device(PyObject *library, KilnResultSlot *slot);
+PyObject *upload_device_memory(PyObject *module, PyObject *arguments);
 PyObject *export_device_memory(PyObject *module, PyObject *arguments);
 PyObject *download_device_memory(PyObject *module, PyObject *memory);
 

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "runtime/invoke.h"
 #include "runtime/layout.h"
 
 /* DECLINED leaves the object to the next protocol. It may leave an exception too, which says why. */
@@ -98,33 +97,6 @@ static Outcome borrow_buffer(Operand *operand, PyObject *object, int wanted, int
     return BORROWED;
 }
 
-/* Libraries run on the default stream, so an exporter is asked to order its work before that one. */
-static PyObject *export_dlpack(PyObject *object)
-{
-    if (PyCapsule_CheckExact(object))
-        return Py_NewRef(object);
-    PyObject *method = PyObject_GetAttrString(object, "__dlpack__");
-    PyObject *capsule = method ? PyObject_Call(method, imports.empty_tuple, imports.on_default_stream) : NULL;
-    Py_XDECREF(method);
-    return capsule;
-}
-
-/* The capsule is not consumed, so it ends the tensor itself when its last user drops it. */
-static Outcome borrow_dlpack(Operand *operand, PyObject *object, int wanted, KilnTensor *tensor)
-{
-    operand->owner = export_dlpack(object);
-    const DLManagedTensor *managed = operand->owner ? PyCapsule_GetPointer(operand->owner, "dltensor") : NULL;
-    if (managed) {
-        DLDeviceType device = managed->dl_tensor.device.device_type;
-        *tensor = kiln_tensor_of_dlpack(&managed->dl_tensor, wanted);
-        if (device == kDLCPU || device == kDLCUDAHost || device == kDLCUDA || device == kDLCUDAManaged)
-            return BORROWED;
-        PyErr_Format(PyExc_BufferError, "it lies on a device of DLPack's type %d", (int)device);
-    }
-    Py_CLEAR(operand->owner);
-    return DECLINED;
-}
-
 /* Clears the exception, and gives it or None. */
 static PyObject *take_exception(void)
 {
@@ -146,7 +118,8 @@ bool borrow_argument(Operand *operand, PyObject *object, const KilnTensorInfo *i
     PyErr_Clear();
     bool is_from_numpy = PyObject_TypeCheck(object, (PyTypeObject *)imports.ndarray) ||
                          PyObject_TypeCheck(object, (PyTypeObject *)imports.numpy_scalar);
-    if (!is_from_numpy && borrow_dlpack(operand, object, info->type, tensor) == BORROWED)
+    operand->owner = is_from_numpy ? NULL : borrow_dlpack(object, info->type, false, tensor);
+    if (operand->owner)
         return true;
 
     PyObject *array = PyObject_CallFunction(imports.adapt, "OyyiN", object, info->name, info->source_name, info->type,
@@ -159,12 +132,14 @@ bool borrow_argument(Operand *operand, PyObject *object, const KilnTensorInfo *i
            raise_status(KILN_BAD_ARGUMENT, "%s must have at most %d axes", info->name, KILN_MAX_TENSOR_RANK);
 }
 
-/* DLPack does not say that an array is read-only, as JAX's are, so an object that has a buffer must give that. */
+/* JAX's arrays are read-only, but say so only through their buffers, so an object that has one must give that. */
 bool borrow_destination(Operand *operand, PyObject *object, const KilnTensorInfo *info, KilnTensor *tensor)
 {
-    Outcome outcome = PyObject_CheckBuffer(object) ? borrow_buffer(operand, object, info->type, PyBUF_WRITABLE, tensor)
-                                                   : borrow_dlpack(operand, object, info->type, tensor);
-    if (outcome == BORROWED)
+    if (PyObject_CheckBuffer(object))
+        borrow_buffer(operand, object, info->type, PyBUF_WRITABLE, tensor);
+    else
+        operand->owner = borrow_dlpack(object, info->type, true, tensor);
+    if (operand->owner)
         return true;
     PyErr_Clear();
     return raise_status(KILN_BAD_ARGUMENT, "the array for %s must be a writable, aligned array of %s", info->name,
