@@ -1,9 +1,12 @@
 """kiln.jit must give what jax.jit gives."""
 
 import collections
+import copy
 import dataclasses
 import functools
+import pickle
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import jax
@@ -14,6 +17,11 @@ from comparing import JaxTest
 
 X = np.linspace(-1, 1, 6, dtype=np.float32).reshape(2, 3)
 Pair = collections.namedtuple("Pair", "first second")
+
+
+@kiln.jit(static_argnums=1)
+def raised(x, power):
+    return x ** int(power)
 
 
 class Semantics(JaxTest):
@@ -107,7 +115,23 @@ class Semantics(JaxTest):
         with jax.disable_jit():
             self.assertEqual(kiln.jit(lambda x: 1 if x > 0 else 2)(1.0), 1)
 
+    def test_ahead_of_time(self):
+        lowered = raised.lower(X, 2)
+        self.assertIn("stablehlo.multiply", lowered.as_text())
+        for compiled in lowered.compile(), raised.trace(X, 2).lower().compile(), kiln.compile(lowered):
+            self.assertIsInstance(compiled.function, kiln.Function)
+            self.assert_alike(compiled(X), jnp.asarray(X * X))
+
+    def test_pickles_and_copies(self):
+        for function in raised, kiln.jit(pow, static_argnums=1):
+            for twin in pickle.loads(pickle.dumps(function)), copy.deepcopy(function):
+                self.assert_alike(twin(X, 2), jnp.asarray(X * X))
+
     def test_errors(self):
+        with jax.debug_nans(True):
+            self.assertRaises(FloatingPointError, kiln.jit(jnp.log), -1.0)
+        state = jax.new_ref(jnp.zeros(3))
+        self.assertRaisesRegex(kiln.CompileError, "mutable references", kiln.jit(lambda: state.__setitem__(0, 1.0)))
         self.assertRaisesRegex(TypeError, "str", kiln.jit(lambda x: x), "text")
         printing = kiln.jit(lambda x: jax.debug.print("{}", x))
         self.assertRaisesRegex(kiln.CompileError, "test_jit.py", printing, X)
@@ -155,3 +179,15 @@ class Caching(JaxTest):
             first.clear_cache()
             self.assert_alike(first(X), jnp.asarray(X * 5))
             self.assertEqual((len(traced), compiler.call_count), (3, 2))
+            jax.clear_caches()
+            first(X)
+            self.assertEqual((len(traced), compiler.call_count), (4, 2))
+
+    def test_threads_share_one_compilation(self):
+        triple = kiln.jit(lambda x: x * 3, cache=False)
+        with mock.patch("subprocess.run", wraps=subprocess.run) as compiler, ThreadPoolExecutor(4) as pool:
+            self.assertEqual((list(pool.map(triple, range(4))), compiler.call_count), ([0, 3, 6, 9], 1))
+
+    def test_names_are_the_functions_own(self):
+        for name, function in ("a", lambda a: -a), ("b", lambda b: -b):
+            self.assertEqual(kiln.jit(function).lower(X).compile().function.arguments[0].source_name, name)

@@ -38,6 +38,12 @@ def _to_argument(leaf: Any, dtype: np.dtype[Any]) -> Any:
     return array.astype(dtype) if array.dtype != dtype == jax.dtypes.canonicalize_dtype(array.dtype) else array
 
 
+def _snapshot(constant: Any, dtype: np.dtype[Any]) -> Any:
+    """The value that a closure had when it was traced. Only JAX's own arrays cannot change."""
+    argument = _to_argument(constant, dtype)
+    return argument if isinstance(constant, jax.Array) else np.array(argument, order="C")
+
+
 def _result_maker(aval: Any, info: TensorInfo, adopt: Callable[[Any, Any], Any]) -> Callable[[Any], Any]:
     """A function from what kiln gives for a result to what JAX would."""
     if aval.dtype == jax.dtypes.float0:
@@ -71,10 +77,8 @@ class Compiled:
         if len(arguments) != first + len(staged.kept) or len(results) != len(staged.result_types):
             raise CompileError("the graph has arguments or results that the function lacks, as mutable references do")
         self._in_tree, self._out_tree = staged.in_tree, staged.out_tree
-        # A copy, because JAX too keeps the values that a closure had when it was traced.
         self._constants = [
-            np.array(_to_argument(constant, info.dtype), order="C")
-            for constant, info in zip(staged.constants, arguments, strict=False)
+            _snapshot(constant, info.dtype) for constant, info in zip(staged.constants, arguments, strict=False)
         ]
         self._kept = [(index, info.dtype) for index, info in zip(staged.kept, arguments[first:], strict=True)]
         self._host_array = private.ConcreteArray if jax.default_backend() == "cpu" else None

@@ -2,6 +2,8 @@
 
 import functools
 import inspect
+import sys
+import threading
 import types
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, ParamSpec, TypeVar
@@ -10,9 +12,9 @@ import jax
 import numpy as np
 
 from . import private
+from .ahead import Lowered, Traced
 from .compiled import Compiled, flatten
 from .roles import unwrap
-from .staged import stage_lowered
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -38,6 +40,12 @@ def _type_of(leaf: Any) -> object:
         return None
 
 
+def _is_debugging() -> bool:
+    """These settings step through a function op by op, which only JAX can do."""
+    config = jax.config
+    return bool(config.jax_disable_jit or config.jax_debug_nans or config.jax_debug_infs)
+
+
 class Jitted(Generic[P, R]):
     """A function under `kiln.jit`. `jax_jitted` is the same function under `jax.jit`."""
 
@@ -45,14 +53,25 @@ class Jitted(Generic[P, R]):
         plain, jit_options = unwrap(function, {name: options[name] for name in options.keys() & _JAX_OPTIONS})
         functools.update_wrapper(self, plain, updated=())
         self.jax_jitted = jax.jit(plain, **jit_options)
+        self._recipe = function, options
         self._options = {name: options[name] for name in options.keys() - _JAX_OPTIONS}
         # JAX has completed each of the positions and the names from the other.
         roles = private.argument_roles(self.jax_jitted)
         self._static_positions, self._static_names = roles["static_argnums"], roles["static_argnames"]
         self._compiled: dict[object, Compiled] = {}
+        self._compiling = threading.RLock()
+        private.clear_with_jax(self)
 
     def __repr__(self) -> str:
         return f"<kiln.jit of {self.jax_jitted.__wrapped__!r}>"
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        """By its name where it has taken its function's, which pickle could then not find."""
+        name = getattr(self, "__qualname__", "")
+        named = functools.reduce(
+            lambda at, part: getattr(at, part, None), name.split("."), sys.modules.get(self.__module__)
+        )
+        return name if named is self else (Jitted, self._recipe)
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
@@ -67,7 +86,7 @@ class Jitted(Generic[P, R]):
         return (traced_args, traced_kwargs), (*static, *named)
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        if not private.is_outside_of_traces() or jax.config.jax_disable_jit:
+        if not private.is_outside_of_traces() or _is_debugging():
             return self.jax_jitted(*args, **kwargs)  # type: ignore[no-any-return]
         has_static = self._static_positions or self._static_names
         traced, static = self._split(args, kwargs) if has_static else ((args, kwargs), ())
@@ -78,19 +97,16 @@ class Jitted(Generic[P, R]):
         except TypeError:
             compiled = None  # A static argument is not hashable, which tracing will explain.
         if compiled is None:
-            compiled = self._compiled[key] = self.compile(*args, **kwargs)
+            with self._compiling:
+                lowered = self.lower(*args, **kwargs)
+                compiled = self._compiled[key] = self._compiled.get(key) or lowered.compile()
         return compiled.call_flat(leaves)  # type: ignore[no-any-return]
 
-    def lower(self, /, *args: Any, **kwargs: Any) -> Any:
-        """JAX's `Lowered`, for the CPU: those are the library calls that kiln knows."""
-        return self.jax_jitted.trace(*args, **kwargs).lower(lowering_platforms=("cpu",))
+    def trace(self, /, *args: Any, **kwargs: Any) -> Traced:
+        return Traced(self.jax_jitted.trace(*args, **kwargs), self._options)
 
-    def compile(self, /, *args: Any, **kwargs: Any) -> Compiled:
-        """Compiles for such arguments without a call. The result does not take the static ones."""
-        return Compiled(stage_lowered(self.lower(*args, **kwargs)), self._options)
-
-    def trace(self, /, *args: Any, **kwargs: Any) -> Any:
-        return self.jax_jitted.trace(*args, **kwargs)
+    def lower(self, /, *args: Any, **kwargs: Any) -> Lowered:
+        return self.trace(*args, **kwargs).lower()
 
     def eval_shape(self, /, *args: Any, **kwargs: Any) -> Any:
         return self.jax_jitted.eval_shape(*args, **kwargs)
@@ -99,3 +115,5 @@ class Jitted(Generic[P, R]):
         """Forgets what was traced and loaded. The cache on disk stays."""
         self._compiled.clear()
         self.jax_jitted.clear_cache()
+
+    cache_clear = clear_cache

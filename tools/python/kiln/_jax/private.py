@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
-from jax._src import config, core
+from jax._src import config, core, util
 from jax._src.lib import xla_client
 
 try:
@@ -18,6 +18,11 @@ is_outside_of_traces: Callable[[], bool] = core.trace_state_clean
 trace_settings: Callable[[], object] = config.trace_context
 ConcreteArray: type = xla_client.ArrayImpl
 KeyArray: type = prng.PRNGKeyArray
+
+
+def clear_with_jax(cache: object) -> None:
+    """Has `jax.clear_caches` call the object's `cache_clear`, for as long as the object lives."""
+    util.register_cache(cache, "kiln.jit")
 
 
 def kept_arguments(lowered: Any) -> list[int]:

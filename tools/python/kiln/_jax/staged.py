@@ -1,5 +1,6 @@
 """JAX's two forms of a traced function, `Lowered` and `Exported`, as one."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,11 +12,13 @@ import numpy as np
 from .._errors import CompileError
 from . import private
 
+_ARGUMENT_NAME = re.compile(r'loc\("([^"]*)"\)')
+
 
 @dataclass(frozen=True)
 class Staged:
     text: str
-    essence: str  # Equal for graphs that compute the same. Locations vary with the caller's own lines.
+    essence: str  # The text and its names, without the source lines, which any edit of the caller moves.
     constants: Sequence[Any]  # The graph's first arguments.
     kept: Sequence[int]  # Its other arguments, as positions among the leaves. JAX prunes those that are not used.
     donated: Sequence[int]  # Likewise.
@@ -27,9 +30,10 @@ class Staged:
 def stage_lowered(lowered: Any) -> Staged:
     constants = private.hoisted_constants(lowered)
     kept = [index - len(constants) for index in private.kept_arguments(lowered) if index >= len(constants)]
+    text = lowered.as_text(debug_info=True)
     return Staged(
-        text=lowered.as_text(debug_info=True),
-        essence=lowered.as_text(),
+        text=text,
+        essence="\n".join([lowered.as_text(), *_ARGUMENT_NAME.findall(text)]),
         constants=constants,
         kept=kept,
         donated=[index for index, info in enumerate(jax.tree.leaves(lowered.args_info)) if info.donated],
