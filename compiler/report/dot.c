@@ -13,8 +13,10 @@ static const char plain_style[] = "fillcolor=\"white\", color=\"#7d8998\"";
 static const char echo_style[] = "style=\"rounded,dashed\", color=\"#7d8998\"";
 static const char back_edge[] = " [style=dashed, color=\"#8a6bb8\", constraint=false]";
 
-/* Nobody can follow an edge past so many boxes, and Graphviz takes minutes over a few hundred such edges. */
-enum { LONGEST_EDGE = 200 };
+enum {
+    LONGEST_EDGE = 200, /* In boxes. Nobody can follow a longer one, and each costs Graphviz a node at every rank. */
+    MANY_BOXES = 1000,  /* Beyond this, a careful layout would take minutes. */
+};
 
 typedef struct Box {
     const char *label;
@@ -245,6 +247,8 @@ void kiln_write_dot(FILE *stream, const char *name, const KilnProgram *program)
     draw_function(&d, module->entry, KILN_NONE, index);
     KILN_EACH(edge, d.edges)
         fprintf(stream, "  n%d -> n%d%s;\n", edge->from, edge->to, edge->style);
+    if (d.drawn.count > MANY_BOXES)
+        fputs("  graph [nslimit=0.5, mclimit=0.1, splines=line];\n", stream);
     fputs("}\n", stream);
     kiln_arena_release(&d.arena);
 }
