@@ -161,7 +161,7 @@ KilnResult kiln_settle_shared_constants(KilnEntryPoints functions, int panel_byt
     take_census(&census, functions);
     KilnResult result = KILN_DONE;
     for (int i = 0; i < functions.count && panel_bytes && result == KILN_DONE; i++)
-        result = kiln_rewrite(&(KilnPass){functions.items[i].module, diagnostics, &census.arena, false},
+        result = kiln_rewrite(&(KilnPass){functions.items[i].module, diagnostics, .scratch = &census.arena},
                               read_from_panels, &census);
     kiln_arena_release(&census.arena);
     return result;
