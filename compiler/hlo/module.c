@@ -28,6 +28,26 @@ typedef struct Alias {
 
 typedef KILN_LIST(Alias) Aliases;
 
+/* After `tuple#`, which is how XLA abbreviates a get-tuple-element. */
+static const SyntaxValue *read_member(Scanner *s, Computation *c, const SyntaxOp *user, const SyntaxValue *tuple)
+{
+    Cursor start = s->cursor;
+    int64_t index = scan_integer(s);
+    if (index < 0 || index >= tuple->type->members.count) {
+        scan_fail_at(s, start, "%s is %s, so there is no #%" PRId64, tuple->name,
+                     syntax_type_text(s->arena, tuple->type), index);
+        return tuple;
+    }
+    const SyntaxValue *member = syntax_value(s->arena, c->function, tuple->name, tuple->type->members.items[index]);
+    SyntaxOp *op = KILN_NEW(s->arena, SyntaxOp);
+    *op = (SyntaxOp){.name = "get_tuple_element", .spelling = "get-tuple-element", .location = user->location};
+    KILN_PUSH(s->arena, &op->operands, tuple);
+    KILN_PUSH(s->arena, &op->results, member);
+    KILN_PUSH(s->arena, &op->attributes, syntax_integer("index", index));
+    KILN_PUSH(s->arena, &c->function->body.ops, op);
+    return member;
+}
+
 static void read_operands(Scanner *s, Computation *c, SyntaxOp *op)
 {
     SCAN_LIST(s, ")") {
@@ -35,6 +55,8 @@ static void read_operands(Scanner *s, Computation *c, SyntaxOp *op)
         Cursor start = s->cursor;
         const char *name = hlo_name(s, "an operand");
         const SyntaxValue *value = kiln_table_find(&c->values, name, strlen(name));
+        while (value && scan_accept(s, "#"))
+            value = read_member(s, c, op, value);
         if (!value)
             scan_fail_at(s, start, "%s is not defined above in this computation", name);
         else if (stated && !syntax_types_agree(stated, value->type))
