@@ -201,6 +201,7 @@ const Rule import_control_rules[] = {
     {"composite", import_composite, ANY_NUMBER, ANY_NUMBER, STRUCTURAL, 0},
     {"hlo.fusion", import_in_place, ANY_NUMBER, 1, STRUCTURAL, 0},
     {"sdy.named_computation", import_in_place, ANY_NUMBER, 1, STRUCTURAL, 0},
+    {"shape.assuming", import_in_place, ANY_NUMBER, 1, STRUCTURAL, 0},
     {"tuple", op_pass_operands, ANY_NUMBER, 0, STRUCTURAL, 0},
     {"get_tuple_element", op_pass_operands, ANY_NUMBER, 0, STRUCTURAL, 0},
     {"optimization_barrier", op_pass_operands, ANY_NUMBER, 0, STRUCTURAL, 0},

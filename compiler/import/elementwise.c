@@ -91,17 +91,33 @@ static KilnResult import_reduce_precision(Op *op)
     return op_yield(op, expand_reduce_precision(op->b, op->operands[0], exponent, mantissa));
 }
 
+/* The directions are EQ, NE, LT, LE, GT and GE, in that order. */
+static KilnResult yield_comparison(Op *op, int direction)
+{
+    static const KilnOp codes[] = {KILN_OP_EQ, KILN_OP_NE, KILN_OP_LT, KILN_OP_LE, KILN_OP_LT, KILN_OP_LE};
+    bool swapped = direction >= KILN_COUNT_OF(codes) - 2;
+    return op_yield(op, expand_compare(op->b, codes[direction], op->operands[swapped], op->operands[!swapped]));
+}
+
 static KilnResult import_compare(Op *op)
 {
     static const char *const directions[] = {"EQ", "NE", "LT", "LE", "GT", "GE", NULL};
     static const char *const kinds[] = {"TOTALORDER", "NOTYPE", "FLOAT", "SIGNED", "UNSIGNED", NULL};
-    static const KilnOp codes[] = {KILN_OP_EQ, KILN_OP_NE, KILN_OP_LT, KILN_OP_LE, KILN_OP_LT, KILN_OP_LE};
     int direction = op_choice(op, "comparison_direction", directions, REQUIRED);
-    bool total_order = op_choice(op, "compare_type", kinds, 1) == 0, swapped = *directions[direction] == 'G';
+    bool total_order = op_choice(op, "compare_type", kinds, 1) == 0;
     KILN_TRY(unify_types(op, 0, 2));
     for (int i = 0; i < 2 && total_order; i++)
         op->operands[i] = expand_order_key(op->b, op->operands[i]);
-    return op_yield(op, expand_compare(op->b, codes[direction], op->operands[swapped], op->operands[!swapped]));
+    return yield_comparison(op, direction);
+}
+
+static KilnResult import_compare_signed(Op *op)
+{
+    static const char *const predicates[] = {"eq", "ne", "slt", "sle", "sgt", "sge", NULL};
+    int direction = op_choice(op, "predicate", predicates, REQUIRED);
+    KILN_TRY(unify_types(op, 0, 2));
+    KILN_TRY(op_want_class(op, op->operands[0], KILN_CLASS_SIGNED));
+    return yield_comparison(op, direction);
 }
 
 static KilnValue *scalar_or_like(Op *op, const char *role, KilnValue *x, const KilnType *type)
@@ -130,6 +146,13 @@ static KilnResult import_clamp(Op *op)
 static KilnResult import_convert(Op *op)
 {
     return op_yield(op, expand_convert(op->b, op->operands[0], op_result_element(op, 0)));
+}
+
+static KilnResult import_index_cast(Op *op)
+{
+    KILN_TRY(op_want_class(op, op->operands[0], KILN_CLASS_SIGNED));
+    REQUIRE(op, kiln_is_signed(op_result_element(op, 0)), "wants an integer result");
+    return import_convert(op);
 }
 
 /* A narrower element adds a last axis for the pieces, and a wider one takes it away. */
@@ -279,6 +302,16 @@ const Rule import_elementwise_rules[] = {
     BINARY("multiply", import_extended, KILN_OP_MUL),
     BINARY("power", import_extended, KILN_OP_POW),
     BINARY("compare", import_compare, 0),
+    BINARY("arith.addi", import_plain, KILN_OP_ADD),
+    BINARY("arith.subi", import_plain, KILN_OP_SUB),
+    BINARY("arith.muli", import_plain, KILN_OP_MUL),
+    BINARY("arith.divsi", import_plain, KILN_OP_DIV),
+    BINARY("arith.remsi", import_plain, KILN_OP_REM),
+    BINARY("arith.maxsi", import_plain, KILN_OP_MAX),
+    BINARY("arith.minsi", import_plain, KILN_OP_MIN),
+    BINARY("arith.cmpi", import_compare_signed, 0),
+    UNARY("arith.index_cast", import_index_cast, 0),
+    {"arith.select", import_select, 3, 0, ELEMENTWISE, 0},
     {"fma", import_plain, 3, 0, ELEMENTWISE, KILN_OP_MULADD},
     {"select", import_select, 3, 0, ELEMENTWISE, 0},
     {"clamp", import_clamp, 3, 0, ELEMENTWISE, 0},

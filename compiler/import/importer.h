@@ -73,7 +73,7 @@ typedef struct Rule {
 
 extern const Rule import_elementwise_rules[], import_movement_rules[], import_indexing_rules[],
     import_reduction_rules[], import_window_rules[], import_product_rules[], import_numerical_rules[],
-    import_control_rules[], import_device_rules[], import_custom_call_rules[];
+    import_control_rules[], import_device_rules[], import_custom_call_rules[], import_shape_rules[];
 
 struct Op {
     Importer *im;

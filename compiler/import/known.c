@@ -3,6 +3,7 @@
  * It reads the IR that the rules have built, and changes none of it. Arithmetic on sizes is taken not to wrap, as
  * their producers assume; whatever comes of that, the module's assertions keep indices within their tensors. */
 #include <assert.h>
+#include <math.h>
 
 #include "compiler/import/importer.h"
 #include "ir/evaluate.h"
@@ -260,18 +261,60 @@ static KilnExpr element_of(Importer *im, const KilnNode *node, int index)
     }
 }
 
+static bool is_one_double(const KilnValue *value)
+{
+    return value->type->element == KILN_F64 && kiln_expr_is(value->type->count, 1);
+}
+
+/* The op that made a lone f64, or NULL for any other value. */
+static const KilnNode *maker_of_double(const KilnValue *value)
+{
+    const KilnNode *node = is_one_double(value) ? value->node : NULL;
+    while (node && (node->op == KILN_OP_RESHAPE || node->op == KILN_OP_CONVERT) && is_one_double(node->operands[0]))
+        node = node->operands[0]->node;
+    return node;
+}
+
+/* The size that an f64 holds, or NULL. */
+static KilnExpr size_in_double(Importer *im, const KilnValue *value)
+{
+    const KilnNode *node = maker_of_double(value);
+    if (node && node->op == KILN_OP_CONSTANT) {
+        double number = kiln_load_float(KILN_F64, node->attributes.data);
+        bool is_size = fabs(number) <= KILN_MAX_SYMBOLIC_SIZE && number == trunc(number);
+        return is_size ? kiln_expr(&im->module->exprs, (int64_t)number) : NULL;
+    }
+    const KilnExpr *known = node && node->op == KILN_OP_CONVERT ? import_known_fully(im, node->operands[0]) : NULL;
+    return known ? known[0] : NULL;
+}
+
+/* torch-mlir finds the length of a range as `ceil(span / step)` in f64, which is exact for sizes. */
+static KilnExpr length_of_range(Importer *im, const KilnNode *conversion)
+{
+    const KilnNode *ceiling = maker_of_double(conversion->operands[0]);
+    const KilnNode *quotient = ceiling && ceiling->op == KILN_OP_CEIL ? maker_of_double(ceiling->operands[0]) : NULL;
+    if (!quotient || quotient->op != KILN_OP_DIV || conversion->results[0]->type->element != KILN_I64)
+        return NULL;
+    KilnExpr span = size_in_double(im, quotient->operands[0]), step = size_in_double(im, quotient->operands[1]);
+    if (!span || !step || !kiln_expr_is_constant(step) || step->constant == 0)
+        return NULL;
+    int sign = step->constant < 0 ? -1 : 1;
+    return kiln_expr_ceil_div(kiln_expr_times(span, sign), kiln_expr_times(step, sign));
+}
+
 void import_track(Importer *im, const KilnNode *node)
 {
     int count = node->result_count == 1 ? small_count(node->results[0]->type) : KILN_NONE;
     if (count == KILN_NONE || kiln_table_get(&im->known, node->results[0]))
         return;
-    for (int i = 0; i < node->operand_count; i++)
+    bool is_from_double = node->op == KILN_OP_CONVERT && is_one_double(node->operands[0]);
+    for (int i = 0; i < node->operand_count && !is_from_double; i++)
         if (small_count(node->operands[i]->type) == KILN_NONE)
             return;
     KilnExprPool *pool = &im->module->exprs;
     KilnExpr *elements = KILN_ARRAY(im->arena, KilnExpr, count);
     for (int i = 0; i < count; i++) {
-        elements[i] = element_of(im, node, i);
+        elements[i] = is_from_double ? length_of_range(im, node) : element_of(im, node, i);
         /* Arithmetic that is not about sizes, such as a hash, is free to overflow. */
         if (!elements[i] || pool->overflowed)
             elements[i] = unknown(im);

@@ -273,6 +273,8 @@ const Rule import_movement_rules[] = {
     {"constant", import_constant, 0, 0, 0, 0},
     {"chlo.constant", import_constant, 0, 0, 0, 0},
     {"sdy.constant", import_constant, 0, 0, 0, 0},
+    {"arith.constant", import_constant, 0, 0, 0, 0},
+    {"shape.const_shape", import_constant, 0, 0, 0, 0},
     {"iota", import_iota, 0, 0, 0, STATIC},
     {"dynamic_iota", import_iota, 1, 0, READS_SIZES, DYNAMIC},
     {"broadcast", import_broadcast, 1, 0, 0, 0},

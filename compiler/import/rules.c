@@ -13,7 +13,7 @@ KilnTable *import_index_rules(KilnArena *arena)
     static const Rule *const families[] = {
         import_elementwise_rules, import_movement_rules,    import_indexing_rules,  import_reduction_rules,
         import_window_rules,      import_product_rules,     import_numerical_rules, import_control_rules,
-        import_device_rules,      import_custom_call_rules,
+        import_device_rules,      import_custom_call_rules, import_shape_rules,
     };
     KilnTable *index = KILN_NEW(arena, KilnTable);
     index->arena = arena;

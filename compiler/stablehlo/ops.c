@@ -175,7 +175,7 @@ static void parse_block_label(Parser *p, SyntaxRegion *region, SyntaxPorts *port
 static bool is_terminator(const SyntaxOp *op)
 {
     const char *dot = strrchr(op->name, '.'), *name = dot ? dot + 1 : op->name;
-    return strcmp(name, "return") == 0 || (dot && strcmp(name, "yield") == 0);
+    return strcmp(name, "return") == 0 || (dot && (strcmp(name, "yield") == 0 || strcmp(name, "assuming_yield") == 0));
 }
 
 void parse_region(Parser *p, SyntaxRegion *region, SyntaxPorts *ports)

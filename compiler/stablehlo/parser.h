@@ -44,6 +44,8 @@ typedef struct OpDraft {
 
 /* types.c */
 const SyntaxType *parse_type(Parser *p);
+/* Reads a scalar type as that of a tensor of rank 0. */
+const SyntaxType *parse_scalar_or_type(Parser *p);
 /* Types with commas between them, and no brackets around. */
 SyntaxTypes parse_types(Parser *p);
 /* One type, or any number in parentheses. */
@@ -83,5 +85,9 @@ const char *parse_canonical_name(const char *spelling);
 
 /* pretty.c */
 void parse_pretty_op(Parser *p, OpDraft *draft);
+
+/* shape_ops.c */
+/* Returns false, having read nothing, where the op is none of these. */
+bool parse_shape_op(Parser *p, OpDraft *draft);
 
 #endif

@@ -320,6 +320,8 @@ static bool is_foreign(const SyntaxOp *op)
 void parse_pretty_op(Parser *p, OpDraft *draft)
 {
     SyntaxOp *op = draft->op;
+    if (is_foreign(op) && parse_shape_op(p, draft))
+        return;
     if (is(op, "call"))
         op->name = "func.call";
     if (is(op, "return") || is(op, "func.return") || is(op, "sdy.return")) {

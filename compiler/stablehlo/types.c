@@ -119,6 +119,13 @@ const SyntaxType *parse_type(Parser *p)
     return tuple;
 }
 
+const SyntaxType *parse_scalar_or_type(Parser *p)
+{
+    Cursor start = p->s->cursor;
+    return scan_sees(p->s, "tensor") ? parse_type(p)
+                                     : scan_finish_type(p->s, start, parse_element(p->s), &(ShapeDraft){0});
+}
+
 SyntaxTypes parse_types(Parser *p)
 {
     SyntaxTypes types = {0};
