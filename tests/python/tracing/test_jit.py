@@ -6,6 +6,7 @@ import dataclasses
 import functools
 import pickle
 import subprocess
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
@@ -84,6 +85,9 @@ class Semantics(JaxTest):
         for offset in 1, 2:
             table, other = np.arange(4096, dtype=np.float32) + offset, jnp.ones(4096)
             lookup = kiln.jit(functools.partial(lambda table, other, i: (table * other)[i], table, other))
+            with warnings.catch_warnings(action="error", category=UserWarning):
+                self.assertEqual(lookup(5), 5 + offset)
+            table[5] = 0
             self.assertEqual(lookup(5), 5 + offset)
 
     def test_methods(self):

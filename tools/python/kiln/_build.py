@@ -15,7 +15,7 @@ from ._library import AnyPath, Function, Library
 # These write files of their own, which a hit would not.
 _UNCACHED_OPTIONS = ("dump_ir", "depfile")
 # JAX's hoisted constants are supplied by the caller of `build`, so the note about them would mislead.
-_HOISTED_CONSTANTS = "JAX_USE_SIMPLIFIED_JAXPR_CONSTANTS"
+_HOISTED_CONSTANTS = "for arrays that the function closes over"
 
 
 def _read(path: AnyPath) -> bytes:
