@@ -11,9 +11,12 @@ from ._build import build
 from ._library import AnyPath, Function
 
 if TYPE_CHECKING:
+    from ._jax.ahead import Lowered, Traced
     from ._jax.compiled import Compiled
 
 
+@overload
+def compile(graph: Lowered | Traced, /, **options: Any) -> Compiled: ...
 @overload
 def compile(graph: AnyPath | bytes, /, **options: Any) -> Function: ...  # type: ignore[overload-overlap]
 @overload
