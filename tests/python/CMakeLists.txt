@@ -1,4 +1,4 @@
-# These need only NumPy. Those under tracing/ run through from-pip.
+# These need only NumPy. Those under tracing/ need JAX, and run in .ci/run.
 if(NOT TARGET kiln_python)
   return()
 endif()
@@ -6,7 +6,7 @@ kiln_add_python_tests(python)
 
 set(environment PYTHONPATH=set:${PROJECT_BINARY_DIR}/python)
 if(TARGET cudasim)
-  list(APPEND environment KILN_CUDASIM=set:$<TARGET_FILE_DIR:cudasim>)
+  list(APPEND environment KILN_CUDASIM=set:$<TARGET_FILE:cudasim>)
 endif()
 if(KILN_SANITIZE)
   # Python itself is not instrumented, and keeps memory until it exits.
