@@ -6,7 +6,7 @@ import os
 import resource
 
 import numpy as np
-from streams import StreamTest, echo, records, table
+from streams import StreamTest, accumulator, echo, records, table, wire
 
 ROWS = table(20_000, 6).reshape(-1, 2, 3)
 
@@ -75,6 +75,24 @@ class Arrays(StreamTest):
             echo("?x2xi32"), line, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
         )
         self.assert_results(found, rows.reshape(10, 10, 2))
+
+    def peak_megabytes(self, file):
+        with self.start(
+            "stream", accumulator("?"), *f"--data {file} --batch 1000 --feed x=x -i zero.npy".split()
+        ) as kiln:
+            _, status, usage = os.wait4(kiln.pid, 0)
+        self.assertEqual(status, 0)
+        return usage.ru_maxrss / 1000
+
+    def test_memory_does_not_grow_with_the_files(self):
+        record = wire.record(wire.example(x=wire.int64_list([1]), pad=wire.bytes_list(bytes(100_000))))
+        self.put("small", record)
+        self.put("large.gz", gzip.compress(record * 10) * 100)
+        np.lib.format.open_memmap(self.folder / "x.npy", "w+", np.int32, (12_500_000, 2))
+        np.savez_compressed(self.folder / "large.npz", x=np.broadcast_to(np.int64(0), (6_250_000, 2)))
+        small = self.peak_megabytes("small")
+        for file in "large.gz", "x.npy", "large.npz":
+            self.assertLess(self.peak_megabytes(file), small + 30, f"{file} holds 100 MB")
 
     def test_wrong_columns(self):
         x, y = table(10), np.zeros(10, np.float32)

@@ -2,12 +2,14 @@
 """Measures kiln stream beside tf.data on the two streaming examples, and checks all results. Needs TensorFlow."""
 
 import os
+import re
 import runpy
 import subprocess
 import sys
+import textwrap
 import time
 from argparse import Namespace
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,19 +23,16 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 import tensorflow as tf  # noqa: E402
 
 SPARSE, ACCELEROMETER = ROOT / "docs/examples/sparse_regression", ROOT / "docs/examples/accelerometer"
-# A process starts with the peak memory of its parent, which here holds TensorFlow. So a small one stands between.
-PRINT_PEAK = "import os, sys; print(os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)[2].ru_maxrss)"
 
 Pass = Callable[[], list[np.ndarray]]
 
 
 class Stream:
-    """The whole command on a compiled library: starting, the pass and saving."""
+    """The whole command: starting, compiling if it is given a graph, the pass and saving."""
 
-    def __init__(self, kiln: str, graph: Path, folder: Path, *words: str | Path) -> None:
-        self.output = folder / f"{graph.stem}.npz"
-        library = compile_graph(kiln, graph.read_text(), folder, graph.stem)
-        self.command = [kiln, "stream", library, *words, "-o", self.output]
+    def __init__(self, kiln: str, step: Path, folder: Path, words: Sequence[str | Path]) -> None:
+        self.output = folder / "output.npz"
+        self.command = [kiln, "stream", step, *words, "-o", self.output]
         self.summary = ""
 
     def __call__(self) -> list[np.ndarray]:
@@ -43,10 +42,28 @@ class Stream:
             raise KilnError(self.summary)
         return list(np.load(self.output).values())
 
-    def report(self) -> None:
-        peak = subprocess.run([sys.executable, "-S", "-c", PRINT_PEAK, *self.command], capture_output=True).stdout
-        print(f"  kiln's peak memory, mapped files and libraries included: {int(peak) / 1024:.0f} MB")
-        print("".join(f"  {line}\n" for line in self.summary.splitlines()), flush=True)
+    def peak_megabytes(self) -> tuple[float, float]:
+        """Apart from mapped files, and with them. The kernel keeps no peak of the first, so it is sampled."""
+        peaks = {"RssAnon": 0, "VmHWM": 0}
+        with subprocess.Popen(self.command, stderr=subprocess.DEVNULL) as process:
+            while process.poll() is None:
+                status = Path(f"/proc/{process.pid}/status").read_text()
+                for key, kilobytes in re.findall(r"(RssAnon|VmHWM):\s*(\d+)", status):
+                    peaks[key] = max(peaks[key], int(kilobytes))
+                time.sleep(0.001)
+        return peaks["RssAnon"] * 1.024e-3, peaks["VmHWM"] * 1.024e-3
+
+
+def kiln_streams(kiln: str, graph: Path, folder: Path, *words: str | Path) -> dict[str, Stream]:
+    library = compile_graph(kiln, graph.read_text(), folder, graph.stem)
+    return {"kiln": Stream(kiln, library, folder, words), "kiln, compiling too": Stream(kiln, graph, folder, words)}
+
+
+def report(streams: Mapping[str, Stream]) -> None:
+    for name, stream in streams.items():
+        own, whole = stream.peak_megabytes()
+        print(f"  {name}: a peak of {own:.0f} MB, or {whole:.0f} MB with mapped files and libraries")
+    print(textwrap.indent(streams["kiln"].summary, "  "), flush=True)
 
 
 def time_pass(run: Pass) -> list[float]:
@@ -58,6 +75,8 @@ def time_pass(run: Pass) -> list[float]:
 
 def race(rivals: Mapping[str, Pass], expected: list[np.ndarray], turns: int) -> None:
     """Prints each rival's time for a step. A rival may stop early, and its last result has a row for each step."""
+    # The references are worked out in double precision, and all rivals compute in single.
+    expected = [array.astype(np.float32) for array in expected]
     steps = {}
     for name, run in rivals.items():
         results = run()
@@ -120,10 +139,10 @@ def sparse(options: Namespace, folder: Path) -> None:
     words = (
         f"--batch {example['BATCH']} --feed indices=indices values=values labels=label --carry out0=weights out1=bias"
     )
-    kiln = Stream(options.kiln, SPARSE / "step.mlir", folder, "--data", path, "-i", start, *words.split())
+    kiln = kiln_streams(options.kiln, SPARSE / "step.mlir", folder, "--data", path, "-i", start, *words.split())
     expected = runpy.run_path(str(SPARSE / "check.py"))["train"](rows)
-    race({"kiln": kiln, "tf.data, tuned": tuned_pipeline(path, example)}, expected, options.turns)
-    kiln.report()
+    race({**kiln, "tf.data, tuned": tuned_pipeline(path, example)}, expected, options.turns)
+    report(kiln)
 
 
 def accelerometer(options: Namespace, folder: Path) -> None:
@@ -139,11 +158,11 @@ def accelerometer(options: Namespace, folder: Path) -> None:
     samples = tf.data.Dataset.from_tensor_slices(np.load(path, mmap_mode="r")[: 4 * batch])
     minutes = samples.batch(batch).prefetch(tf.data.AUTOTUNE)
     ones = np.ones(batch, np.float32)
-    kiln = Stream(
+    kiln = kiln_streams(
         options.kiln, ACCELEROMETER / "sums.mlir", folder, "--data", path, f"--batch={batch}", "--feed=arg0=samples"
     )
     rivals: dict[str, Pass] = {
-        "kiln": kiln,
+        **kiln,
         "tf.data": lambda: [np.array([tf.reduce_sum(minute, axis=0) for minute in minutes])],
         # In float32 this one adds row by row, and is wrong in the third digit.
         "NumPy, x.sum(0, float64)": in_numpy(lambda x: x.sum(0, np.float64)),
@@ -152,7 +171,7 @@ def accelerometer(options: Namespace, folder: Path) -> None:
     }
     print(f"Sums of {options.minutes} minutes of accelerometer samples, {path.stat().st_size / 1e6:.0f} MB")
     race(rivals, in_numpy(lambda x: [column.sum(dtype=np.float64) for column in x.T])(), options.turns)
-    kiln.report()
+    report(kiln)
 
 
 if __name__ == "__main__":
