@@ -166,8 +166,14 @@ static bool empty_chunk(const KilnReader *reader, KilnChunk *chunk)
         chunk->buffers = kiln_side_alloc(reader->side, count, sizeof *chunk->buffers);
         return chunk->views && chunk->buffers;
     }
-    for (size_t i = 0; i < count; i++)
+    KilnPhase before = reader->side->phase;
+    for (size_t i = 0; i < count; i++) {
+        /* Giving pages back is part of the cost of reading them. */
+        if (chunk->views[i].mapping)
+            kiln_side_enter(reader->side, KILN_READING);
         kiln_release_row_view(&chunk->views[i]);
+    }
+    kiln_side_enter(reader->side, before);
     return true;
 }
 
