@@ -3,7 +3,6 @@
 import copy
 import os
 import pickle
-import subprocess
 import sys
 import threading
 import warnings
@@ -76,7 +75,8 @@ class Loading(PackageTest):
         graph = self.folder / "graph.mlir"
         graph.write_text(binary("add"))
         for name in "libadd.so", "libadd.a", "add.o":
-            subprocess.run([sys.executable, "-m", "kiln", "compile", graph, "-o", self.folder / name], check=True)
+            words = ["kiln", "compile", str(graph), "-o", str(self.folder / name)]
+            self.assertEqual(self.start_python(f"sys.argv = {words}; import kiln.__main__").wait(), 0)
         whole = (self.folder / "libadd.so").read_bytes()
         (self.folder / "cut.so").write_bytes(whole[:1000])
         (self.folder / "foreign.so").write_bytes(whole[:18] + bytes([243, 0]) + whole[20:])

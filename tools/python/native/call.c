@@ -116,8 +116,10 @@ static bool place_results(Call *call)
 static int wait_for_device(const Call *call)
 {
     const KilnDeviceOps *device = kiln_device_ops(call->function);
+    if (!device)
+        return KILN_OK;
     const KilnTensor *on_device = call->on_device;
-    for (int i = 0; device && !on_device && i < call->function->result_count; i++)
+    for (int i = 0; !on_device && i < call->function->result_count; i++)
         if (call->destinations[i].device != KILN_DEVICE_CPU)
             on_device = &call->destinations[i];
     return on_device ? device->wait(on_device->device_id, &call->options) : KILN_OK;
@@ -174,7 +176,7 @@ static bool allocate_arrays(Call *call)
         1, arguments * (sizeof(Operand) + sizeof(KilnTensor)) + results * (sizeof(Result) + sizeof(KilnTensor)) +
                (results + 1) * sizeof(KilnResultSlot) + call->function->size_count * sizeof(int64_t));
     if (!call->operands)
-        return PyErr_NoMemory();
+        return false;
     call->results = (Result *)(call->operands + arguments);
     call->arguments = (KilnTensor *)(call->results + results);
     call->destinations = call->arguments + arguments;
@@ -195,7 +197,7 @@ PyObject *call_entry(const Entry *entry, PyObject *const *arguments, PyObject *c
                  .options = {sizeof call.options, .thread_count = entry->thread_count, .message = message,
                              .message_size = sizeof message}};
     if (!allocate_arrays(&call))
-        return NULL;
+        return PyErr_NoMemory();
     bool ran = borrow_arguments(&call, arguments) && place_results(&call) && run(&call);
     PyObject *results = ran ? wrap_results(&call) : NULL;
 
