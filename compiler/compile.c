@@ -152,6 +152,7 @@ static KilnResult link_library(Driver *d)
 {
     KilnFlatImage description = kiln_flatten_image(&d->c.image);
     KilnLink link = {.kind = d->settings.kind,
+                     .name = d->settings.name,
                      .target = d->settings.targets.items,
                      .unit_count = d->units.count,
                      .code = d->code,

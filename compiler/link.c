@@ -4,6 +4,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <link.h>
 #include <llvm-c/Core.h>
 #include <stdlib.h>
@@ -15,6 +16,9 @@
 #include "backends/llvm/embedded.h"
 #include "compiler/spawn.h"
 #include "runtime/abi.h"
+
+/* Code finds its constants at 32-bit distances, so both must fit in 2 GiB. */
+enum { MAX_WEIGHT_BYTES = INT32_MAX };
 
 typedef struct Linker {
     const KilnLink *link;
@@ -188,7 +192,7 @@ static KilnResult deliver(Linker *l, const char *path, FILE *output)
     if (link->kind != KILN_SHARED_LIBRARY)
         kiln_localise_symbols(&l->arena, bytes, link->exports);
     if (link->kind == KILN_STATIC_LIBRARY)
-        kiln_write_archive_header(output, size, link->exports);
+        kiln_write_archive_header(output, link->name, size, link->exports);
     fwrite(bytes, 1, size, output);
     munmap(bytes, size);
     return KILN_DONE;
@@ -217,6 +221,11 @@ static KilnResult link_in_folder(Linker *l, FILE *output)
 
 KilnResult kiln_link(const KilnLink *link, FILE *output, KilnDiagnostics *diagnostics)
 {
+    if (link->weights->bytes > MAX_WEIGHT_BYTES)
+        return kiln_fail(diagnostics, NULL,
+                         "a library holds at most %d bytes of constants, but this needs %" PRId64
+                         "; pass the largest as arguments",
+                         MAX_WEIGHT_BYTES, link->weights->bytes);
     Linker l = {
         .link = link, .embedded = link->target->is_x86 ? &kiln_x86_64 : &kiln_aarch64, .diagnostics = diagnostics};
     KILN_TRY(kiln_make_temporary_folder(&l.folder, diagnostics));

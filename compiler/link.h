@@ -9,6 +9,7 @@ typedef enum KilnLibraryKind { KILN_SHARED_LIBRARY, KILN_STATIC_LIBRARY, KILN_OB
 
 typedef struct KilnLink {
     KilnLibraryKind kind;
+    const char *name;
     const KilnCpuTarget *target;
     int unit_count, file_count;
     const KilnParts *code; /* For each unit. */

@@ -23,7 +23,7 @@ function(kiln_add_python_tests prefix)
     cmake_path(GET script STEM name)
     string(REPLACE test_ ${prefix}_ test ${name})
     add_test(NAME ${test} COMMAND ${Python3_EXECUTABLE} -B -m unittest ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-    set_tests_properties(${test} PROPERTIES ENVIRONMENT KILN=$<TARGET_FILE:kiln>)
+    set_tests_properties(${test} PROPERTIES ENVIRONMENT "KILN=$<TARGET_FILE:kiln>;CLANG=${KILN_CLANG}")
   endforeach()
 endfunction()
 

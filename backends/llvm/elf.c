@@ -177,19 +177,23 @@ static void write_big_endian(FILE *stream, size_t value)
     fwrite(&word, sizeof word, 1, stream);
 }
 
-void kiln_write_archive_header(FILE *stream, size_t size, KilnExports exports)
+void kiln_write_archive_header(FILE *stream, const char *name, size_t size, KilnExports exports)
 {
     size_t index_size = sizeof(uint32_t);
     KILN_EACH(export, exports)
         index_size += sizeof(uint32_t) + strlen(export->name) + 1;
-    size_t padding = index_size % 2;
+    /* The member's name may be of any length, so it stands in the table of long names. */
+    size_t padding = index_size % 2, names_padding = strlen(name) % 2;
+    size_t names_size = strlen(name) + strlen(".o/\n") + names_padding;
     fputs(ARMAG, stream);
     write_member_header(stream, "/", index_size + padding);
     write_big_endian(stream, (size_t)exports.count);
     for (int i = 0; i < exports.count; i++)
-        write_big_endian(stream, SARMAG + sizeof(struct ar_hdr) + index_size + padding);
+        write_big_endian(stream, SARMAG + 2 * sizeof(struct ar_hdr) + index_size + padding + names_size);
     KILN_EACH(export, exports)
         fwrite(export->name, 1, strlen(export->name) + 1, stream);
     fwrite("", 1, padding, stream);
-    write_member_header(stream, "library.o/", size);
+    write_member_header(stream, "//", names_size);
+    fprintf(stream, "%s.o/\n%s", name, names_padding ? "\n" : "");
+    write_member_header(stream, "/0", size);
 }

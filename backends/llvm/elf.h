@@ -13,7 +13,7 @@ void kiln_write_data_object(FILE *stream, KilnArena *arena, const KilnCpuTarget 
 /* Makes every definition of lld's relocatable object local but the exports, so that several link into one program. */
 void kiln_localise_symbols(KilnArena *arena, void *object, KilnExports exports);
 
-/* What comes before the only member of a static library, which is `size` bytes long and defines the exports. */
-void kiln_write_archive_header(FILE *stream, size_t size, KilnExports exports);
+/* What comes before the only member of a static library: NAME.o, which is `size` bytes long and defines the exports. */
+void kiln_write_archive_header(FILE *stream, const char *name, size_t size, KilnExports exports);
 
 #endif

@@ -10,6 +10,7 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
 KILN = os.environ.get("KILN", str(ROOT / "build/bin/kiln"))
+CLANG = os.environ.get("CLANG", "clang-22")
 MODES = (), ("--interpret",)
 
 SUBTRACT = """
@@ -46,6 +47,10 @@ def identity(*types):
     names = ", ".join(f"%a{i}" for i in range(len(types)))
     parameters = ", ".join(f"%a{i}: tensor<{type}>" for i, type in enumerate(types))
     return f"func.func @main({parameters}) -> ({tensors}) {{\n  return {names} : {tensors}\n}}"
+
+
+def constant(array):
+    return f'stablehlo.constant dense<"0x{array.tobytes().hex()}">'
 
 
 class CommandTest(unittest.TestCase):
@@ -97,6 +102,12 @@ class CommandTest(unittest.TestCase):
     def assert_results(self, found, *expected):
         for ours, theirs in zip(found, expected, strict=True):
             np.testing.assert_array_equal(ours, theirs, strict=True)
+
+    def output_of(self, *words, **options):
+        """Runs another program, which must succeed."""
+        done = subprocess.run(words, cwd=self.folder, stdout=subprocess.PIPE, text=True, check=False, **options)
+        self.assertEqual(done.returncode, 0, f"{words}: {done.stdout}")
+        return done.stdout
 
     def cc(self, *words):
         subprocess.run(["cc", *words], cwd=self.folder, check=True)

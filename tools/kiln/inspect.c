@@ -71,12 +71,29 @@ static KilnResult inspect_graph(const Options *options, KilnArena *arena, Inspec
     return result;
 }
 
-static bool has_function(const KilnLibraryInfo *library, const char *name)
+static const KilnFunctionInfo *find_function(const KilnLibraryInfo *library, const char *name)
 {
     for (int i = 0; i < library->function_count; i++)
         if (strcmp(library->functions[i]->name, name) == 0)
-            return true;
-    return false;
+            return library->functions[i];
+    return NULL;
+}
+
+static KilnResult keep_entries(const Options *options, KilnArena *arena, KilnLibraryFile *file,
+                               KilnDiagnostics *diagnostics)
+{
+    KILN_LIST(const KilnFunctionInfo *) kept = {0};
+    KILN_EACH(entry, options->entries) {
+        const KilnFunctionInfo *function = find_function(file->info, *entry);
+        if (!function)
+            return kiln_fail(diagnostics, NULL, "%s has no function called '%s'", options->file, *entry);
+        KILN_PUSH(arena, &kept, function);
+    }
+    KilnLibraryInfo *info = KILN_COPY(arena, KilnLibraryInfo, file->info, 1);
+    info->function_count = kept.count;
+    info->functions = kept.items;
+    file->info = info;
+    return KILN_DONE;
 }
 
 static KilnResult inspect_library(const Options *options, KilnArena *arena, Inspection *inspection,
@@ -84,17 +101,13 @@ static KilnResult inspect_library(const Options *options, KilnArena *arena, Insp
 {
     note_unused_options(options, FOR_GRAPHS, "on a library that is compiled already", diagnostics);
     KILN_TRY(kiln_read_library_file(options->file, arena, &inspection->file, diagnostics));
-    KILN_EACH(entry, options->entries)
-        if (!has_function(inspection->file.info, *entry))
-            return kiln_fail(diagnostics, NULL, "%s has no function called '%s'", options->file, *entry);
-    return KILN_DONE;
+    return options->entries.count ? keep_entries(options, arena, &inspection->file, diagnostics) : KILN_DONE;
 }
 
 static KilnResult inspect(const Options *options, KilnArena *arena, KilnDiagnostics *diagnostics)
 {
     Inspection inspection = {0};
-    bool is_compiled = is_library(options->file) || has_suffix(options->file, ".a");
-    KILN_TRY((is_compiled ? inspect_library : inspect_graph)(options, arena, &inspection, diagnostics));
+    KILN_TRY((is_library(options->file) ? inspect_library : inspect_graph)(options, arena, &inspection, diagnostics));
     (options->json ? print_inspection_as_json : print_inspection)(&inspection, arena);
     return KILN_DONE;
 }

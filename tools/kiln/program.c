@@ -4,13 +4,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "backends/cpu/target.h"
 #include "compiler/files.h"
 #include "compiler/interpret.h"
 #include "tools/kiln/graph.h"
 
 bool is_library(const char *path)
 {
-    if (has_suffix(path, ".so"))
+    if (has_suffix(path, ".so") || has_suffix(path, ".a"))
         return true;
     /* A look at a pipe would take the start of its graph away. */
     struct stat status;
@@ -60,6 +61,11 @@ static KilnResult load(Program *program, const char *path, const char *entry, Ki
 static KilnResult compile_and_load(Program *program, const Options *options, KilnArena *arena,
                                    KilnDiagnostics *diagnostics)
 {
+    KilnCpuTargets targets;
+    KILN_TRY(kiln_find_cpu_targets(arena, options->triple, options->cpu, &targets, diagnostics));
+    if (!targets.items->is_native)
+        return kiln_fail(diagnostics, NULL, "code for %s cannot run here; `kiln compile` makes a library of it",
+                         options->triple);
     KilnTemporaryFolder folder;
     KILN_TRY(kiln_make_temporary_folder(&folder, diagnostics));
     KilnCompileOptions compiling = compile_options(options);
