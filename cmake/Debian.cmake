@@ -15,12 +15,13 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 library with a C header. This package has the command, the runtime libraries
 and their headers, and support for CMake and pkg-config.")
 
-# dpkg-shlibdeps adds the libraries that are linked: libc, zlib, LLVM and MLIR.
+# dpkg-shlibdeps adds libc, zlib and MLIR, with their versions. It finds LLVM only in some runs, because the link to it
+# belongs to another package.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 string(REGEX MATCH "[0-9]+$" llvm_version ${KILN_LLVM_CONFIG})
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "lld-${llvm_version}, libdlpack-dev")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libllvm${llvm_version}, lld-${llvm_version}, libdlpack-dev")
 # Only running a graph with a large factorisation needs OpenBLAS, and only the static kiln_arrays needs zlib's archive.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libopenblas0")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, pkgconf, zlib1g-dev")
