@@ -20,3 +20,7 @@ set_target_properties(cudasim PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OU
                                          C_VISIBILITY_PRESET hidden)
 add_custom_command(TARGET cudasim POST_BUILD BYPRODUCTS ${folder}/libcublas.so.13
                    COMMAND ${CMAKE_COMMAND} -E create_symlink libcuda.so.1 ${folder}/libcublas.so.13)
+
+kiln_add_python_tests(cudasim)
+get_directory_property(tests TESTS)
+set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT CUDASIM=$<TARGET_FILE:cudasim>)

@@ -81,28 +81,40 @@ static int64_t element_at(const Matrix *matrix, int64_t row, int64_t column)
     return matrix->is_transposed ? column + row * matrix->leading : row + column * matrix->leading;
 }
 
-/* A panel of `a` is copied so that the innermost loop is over neighbours. Where beta is 0, c is not read. */
-enum { PANEL_ROWS = 64 };
-#define MULTIPLY(Real)                                                                                               \
-    static void multiply_##Real(const Product *product, const Real *a, const Real *b, Real *c, Real *panel)          \
-    {                                                                                                                \
-        for (int64_t top = 0; top < product->c.rows; top += PANEL_ROWS) {                                            \
-            int64_t height = product->c.rows - top < PANEL_ROWS ? product->c.rows - top : PANEL_ROWS;                \
-            for (int64_t k = 0; k < product->depth; k++)                                                             \
-                for (int64_t i = 0; i < height; i++)                                                                 \
-                    panel[k * PANEL_ROWS + i] = a[element_at(&product->a, top + i, k)];                              \
-            for (int64_t j = 0; j < product->c.columns; j++) {                                                       \
-                Real sums[PANEL_ROWS] = {0}, *column = c + element_at(&product->c, top, j);                          \
-                for (int64_t k = 0; k < product->depth; k++) {                                                       \
-                    Real factor = b[element_at(&product->b, k, j)];                                                  \
-                    for (int i = 0; i < PANEL_ROWS; i++)                                                             \
-                        sums[i] += panel[k * PANEL_ROWS + i] * factor;                                               \
-                }                                                                                                    \
-                for (int64_t i = 0; i < height; i++)                                                                 \
-                    column[i] =                                                                                      \
-                        (Real)product->alpha * sums[i] + (product->beta != 0 ? (Real)product->beta * column[i] : 0); \
-            }                                                                                                        \
-        }                                                                                                            \
+static int64_t lesser(int64_t one, int64_t other)
+{
+    return one < other ? one : other;
+}
+
+/* A panel of `a` is copied so that the innermost loop is over neighbours, and the sums for a few columns stay in
+ * registers. Where beta is 0, c is not read. */
+enum { PANEL_ROWS = 32, COLUMNS = 4 };
+#define EACH_ROW(statement) _Pragma("omp simd") for (int i = 0; i < PANEL_ROWS; i++) statement
+#define MULTIPLY(Real)                                                                                             \
+    static void multiply_panel_##Real(const Product *p, const Real *panel, int64_t height, const Real *b, Real *c) \
+    {                                                                                                              \
+        for (int64_t left = 0, step = element_at(&p->b, 1, 0); left < p->c.columns; left += COLUMNS) {             \
+            Real sums[COLUMNS][PANEL_ROWS] = {{0}}, alpha = (Real)p->alpha, beta = (Real)p->beta;                  \
+            const Real *columns[COLUMNS];                                                                          \
+            for (int j = 0; j < COLUMNS; j++)                                                                      \
+                columns[j] = b + element_at(&p->b, 0, lesser(left + j, p->c.columns - 1));                         \
+            for (int64_t k = 0; k < p->depth; k++)                                                                 \
+                for (int j = 0; j < COLUMNS; j++)                                                                  \
+                    EACH_ROW(sums[j][i] += panel[k * PANEL_ROWS + i] * columns[j][k * step]);                      \
+            for (int64_t j = 0; j < lesser(COLUMNS, p->c.columns - left); j++)                                     \
+                for (int64_t i = 0, at = element_at(&p->c, 0, left + j); i < height; i++, at++)                    \
+                    c[at] = alpha * sums[j][i] + (beta != 0 ? beta * c[at] : 0);                                   \
+        }                                                                                                          \
+    }                                                                                                              \
+    static void multiply_##Real(const Product *p, const Real *a, const Real *b, Real *c, Real *panel)              \
+    {                                                                                                              \
+        for (int64_t top = 0; top < p->c.rows; top += PANEL_ROWS) {                                                \
+            int64_t height = lesser(PANEL_ROWS, p->c.rows - top);                                                  \
+            for (int64_t k = 0; k < p->depth; k++)                                                                 \
+                for (int64_t i = 0; i < height; i++)                                                               \
+                    panel[k * PANEL_ROWS + i] = a[element_at(&p->a, top + i, k)];                                  \
+            multiply_panel_##Real(p, panel, height, b, c + top);                                                   \
+        }                                                                                                          \
     }
 MULTIPLY(float)
 MULTIPLY(double)

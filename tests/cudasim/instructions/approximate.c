@@ -14,7 +14,8 @@ static inline f64 noise(f32 input)
 static inline f32 blurred(f64 exact, f32 input, f64 relative_error, f64 absolute_error)
 {
     f64 error = noise(input) * (fabs(exact) * relative_error + absolute_error);
-    return canonical_f32((f32)((f32)exact == exact ? exact : exact + error));
+    bool is_exact = !(bits_of_f64(exact) << (64 - (DBL_MANT_DIG - FLT_MANT_DIG)));
+    return canonical_f32((f32)(is_exact ? exact : exact + error));
 }
 
 /* Unlike the C library's, this one is vectorised. The terms that it leaves out are below 2^-36. */

@@ -1,6 +1,8 @@
 /* Comparisons, and choosing by their results. */
 #include "instructions/instructions.h"
 
+#include <float.h>
+
 #define FOR_TYPE(T)                                    \
     CONVERSION(eq_##T, u32, T, (a == b) ^ (u32)number) \
     CONVERSION(lt_##T, u32, T, (a < b) ^ (u32)number)
@@ -92,10 +94,28 @@ static void decode_selp(Decoder *decoder)
                          .role = ROLE_SELECTS});
 }
 
+/* The number has a bit for each class that passes: 0, subnormal, normal, infinite and NaN. */
+#define CLASS(magnitude, least) ((magnitude != 0) + !(magnitude < least) + !(magnitude < INFINITY) + (a != a))
+CONVERSION(classify_f32, u32, f32, (u32)number >> CLASS(fabsf(a), FLT_MIN) & 1)
+CONVERSION(classify_f64, u32, f64, (u32)number >> CLASS(fabs(a), DBL_MIN) & 1)
+
+/* Zero counts as normal. */
+static void decode_testp(Decoder *decoder)
+{
+    static const s64 classes[] = {0x07, 0x08, 0x0F, 0x10, 0x05, 0x02};
+    s64 passing = classes[require(decoder, "finite infinite number notanumber normal subnormal")];
+    const Type *type = take_type(decoder, "f32 f64");
+    Value result = read_result(decoder, &type_pred);
+    emit(decoder, (Step){type->bits == 64 ? classify_f64 : classify_f32,
+                         {result},
+                         {read_source(decoder, type)},
+                         .number = passing});
+}
+
 bool decode_comparison(Decoder *decoder)
 {
-    if (!opcode_is(decoder, "setp selp"))
+    if (!opcode_is(decoder, "setp selp testp"))
         return false;
-    (opcode_is(decoder, "setp") ? decode_setp : decode_selp)(decoder);
+    (opcode_is(decoder, "setp") ? decode_setp : opcode_is(decoder, "selp") ? decode_selp : decode_testp)(decoder);
     return true;
 }

@@ -1,36 +1,38 @@
 /* Loads and stores. */
 #include "instructions/instructions.h"
 
-#define TRANSFERS(Element, Lane, count)                                                                              \
-    static void load_##Element##_##count(Warp *warp, const Step *step)                                               \
-    {                                                                                                                \
-        _Alignas(64) u8 *places[LANES];                                                                              \
-        bool is_dense = locate(warp, step, USE_READ, places);                                                        \
-        const Element *first = (const Element *)places[0];                                                           \
-        for (size_t index = 0; index < count; index++) {                                                             \
-            Lane *results = row(warp, step->out[index]);                                                             \
-            if (is_dense)                                                                                            \
-                EACH_LANE                                                                                            \
-            results[lane] = first[(size_t)lane * count + index];                                                     \
-            else for (size_t lane = 0; lane < LANES; lane++) results[lane] = ((const Element *)places[lane])[index]; \
-        }                                                                                                            \
-    }                                                                                                                \
-    static void store_##Element##_##count(Warp *warp, const Step *step)                                              \
-    {                                                                                                                \
-        _Alignas(64) u8 *places[LANES];                                                                              \
-        const Lane *values[count];                                                                                   \
-        for (size_t index = 0; index < count; index++)                                                               \
-            values[index] = row(warp, step->in[1 + index]);                                                          \
-        if (locate(warp, step, USE_WRITE, places)) {                                                                 \
-            Element *restrict first = (Element *)places[0];                                                          \
-            for (size_t lane = 0; lane < LANES; lane++)                                                              \
-                for (size_t index = 0; index < count; index++)                                                       \
-                    first[lane * count + index] = (Element)values[index][lane];                                      \
-            return;                                                                                                  \
-        }                                                                                                            \
-        EACH_IN_TURN(warp)                                                                                           \
-            for (size_t index = 0; index < count; index++)                                                           \
-                ((Element *)places[lane])[index] = (Element)values[index][lane];                                     \
+#define TRANSFERS(Element, Lane, count)                                               \
+    static void load_##Element##_##count(Warp *warp, const Step *step)                \
+    {                                                                                 \
+        _Alignas(64) u8 *places[LANES];                                               \
+        Pattern pattern = locate(warp, step, USE_READ, places);                       \
+        const Element *first = (const Element *)places[0];                            \
+        for (size_t index = 0; index < count; index++) {                              \
+            Lane *restrict results = row(warp, step->out[index]);                     \
+            for (size_t lane = 0; pattern == PATTERN_DENSE && lane < LANES; lane++)   \
+                results[lane] = first[lane * count + index];                          \
+            for (size_t lane = 0; pattern == PATTERN_UNIFORM && lane < LANES; lane++) \
+                results[lane] = first[index];                                         \
+            for (size_t lane = 0; pattern == PATTERN_ANY && lane < LANES; lane++)     \
+                results[lane] = ((const Element *)places[lane])[index];               \
+        }                                                                             \
+    }                                                                                 \
+    static void store_##Element##_##count(Warp *warp, const Step *step)               \
+    {                                                                                 \
+        _Alignas(64) u8 *places[LANES];                                               \
+        const Lane *values[count];                                                    \
+        for (size_t index = 0; index < count; index++)                                \
+            values[index] = row(warp, step->in[1 + index]);                           \
+        if (locate(warp, step, USE_WRITE, places) == PATTERN_DENSE) {                 \
+            Element *restrict first = (Element *)places[0];                           \
+            for (size_t lane = 0; lane < LANES; lane++)                               \
+                for (size_t index = 0; index < count; index++)                        \
+                    first[lane * count + index] = (Element)values[index][lane];       \
+            return;                                                                   \
+        }                                                                             \
+        EACH_IN_TURN(warp)                                                            \
+            for (size_t index = 0; index < count; index++)                            \
+                ((Element *)places[lane])[index] = (Element)values[index][lane];      \
     }
 #define VECTORS(Element, Lane) TRANSFERS(Element, Lane, 1) TRANSFERS(Element, Lane, 2) TRANSFERS(Element, Lane, 4)
 VECTORS(u8, u32)

@@ -53,50 +53,53 @@ static Region *check_lane(const Warp *warp, const Step *step, Use use, uint32_t 
 }
 
 /* Takes the first of `lanes`, and with it all the others if they stay within its region. */
-static void find_footprint(const Warp *warp, const Step *step, Use use, Lanes lanes, Footprint *footprint)
+static void find_footprint(const Warp *warp, const Step *step, Use use, Lanes lanes, Footprint *restrict footprint)
 {
     const uint64_t *addresses = row(warp, step->in[0]);
     uint64_t origin, size = size_of_access(step);
     uint32_t first = first_lane(lanes);
     Region *region = check_lane(warp, step, use, first, &origin);
-    uint64_t start = addresses[first] - origin, last = region->size - size;
-    uint64_t shift = first_lane((uint32_t)size), outside = 0, irregular = 0;
+    uint64_t address = addresses[first], start = address - origin, last = region->size - size;
+    uint64_t shift = first_lane((uint32_t)size), outside = 0, irregular = 0, differences = 0;
     for (uint64_t lane = 0; lane < LANES; lane++) {
-        uint64_t is_active = -((uint64_t)lanes >> lane & 1);
-        uint64_t offset = start + ((addresses[lane] - origin - start) & is_active);
+        uint64_t difference = (addresses[lane] - address) & -((uint64_t)lanes >> lane & 1), offset = start + difference;
         footprint->offsets[lane] = offset;
         outside |= offset | (last - offset);
-        irregular |= offset - start - (lane << shift);
+        irregular |= difference - (lane << shift);
+        differences |= difference;
     }
-    bool is_sound = !(outside >> 63) && !(irregular & (size - 1));
     footprint->region = region;
     footprint->size = (uint32_t)size;
-    footprint->lanes = is_sound ? lanes : (Lanes)1 << first;
-    footprint->is_dense = is_sound && !irregular;
+    footprint->lanes = lanes;
+    footprint->pattern = !irregular ? PATTERN_DENSE : !differences ? PATTERN_UNIFORM : PATTERN_ANY;
+    if (outside >> 63 || differences & (size - 1))
+        find_footprint(warp, step, use, (Lanes)1 << first, footprint);
 }
 
-static void count_traffic(Cost *cost, const Footprint *footprint)
+static uint64_t count_sectors(const Footprint *footprint)
 {
-    uint64_t sectors[LANES], count = 0, highest = 0;
-    EACH_OF(footprint->lanes) {
-        uint64_t sector = (footprint->region->address + footprint->offsets[lane]) / SECTOR_BYTES;
-        uint64_t index = sector > highest ? 0 : count;
-        while (index && sectors[index - 1] != sector)
-            index--;
-        if (!index)
-            sectors[count++] = sector;
-        highest = sector > highest ? sector : highest;
-        cost->bytes += footprint->size;
-    }
-    cost->sectors += count;
+    uint64_t address = footprint->region->address;
+    if (footprint->pattern == PATTERN_UNIFORM)
+        return 1;
+    if (footprint->pattern == PATTERN_DENSE)
+        return footprint->size * LANES / SECTOR_BYTES + ((address + footprint->offsets[0]) % SECTOR_BYTES != 0);
+    _Alignas(64) uint32_t sectors[LANES];
+    EACH_LANE
+        sectors[lane] = (uint32_t)((address + footprint->offsets[lane]) / SECTOR_BYTES);
+    Lanes repeats = 0;
+    for (uint32_t lane = 0; lane < LANES; lane++)
+        repeats |= lanes_equal_to(sectors, sectors[lane]) & ALL_LANES << 1 << lane;
+    return (uint64_t)__builtin_popcount(~repeats);
 }
 
 static void observe(const Warp *warp, const Step *step, Use use, const Footprint *footprint)
 {
     Launch *launch = warp->launch;
     Space space = footprint->region->space;
-    if (space == SPACE_GLOBAL && settings.log)
-        count_traffic(&launch->cost, footprint);
+    if (space == SPACE_GLOBAL && settings.log) {
+        launch->cost.sectors += count_sectors(footprint);
+        launch->cost.bytes += footprint->size * (uint64_t)__builtin_popcount(footprint->lanes);
+    }
     if (space == SPACE_GLOBAL && launch->kernel->reads_noncoherently && (use != USE_READ || step->is_noncoherent))
         check_coherence(warp, step, footprint);
     /* The check above has dealt with all that a noncoherent read could race with. */
@@ -104,7 +107,7 @@ static void observe(const Warp *warp, const Step *step, Use use, const Footprint
         check_races(warp, step, use, footprint);
 }
 
-bool locate(Warp *warp, const Step *step, Use use, uint8_t *places[LANES])
+Pattern locate(Warp *warp, const Step *step, Use use, uint8_t *places[LANES])
 {
     Footprint footprint;
     for (Lanes left = warp->active; left; left &= ~footprint.lanes) {
@@ -112,10 +115,14 @@ bool locate(Warp *warp, const Step *step, Use use, uint8_t *places[LANES])
         observe(warp, step, use, &footprint);
         size_t stride = footprint.region->thread_stride;
         uint8_t *bytes = footprint.region->bytes + warp->first_thread * stride;
+        if (footprint.pattern == PATTERN_DENSE && !stride && use != USE_UPDATE) {
+            places[0] = bytes + footprint.offsets[0];
+            return PATTERN_DENSE;
+        }
         if (footprint.lanes == warp->active) {
             for (size_t lane = 0; lane < LANES; lane++)
                 places[lane] = bytes + footprint.offsets[lane] + lane * stride;
-            return footprint.is_dense && !stride;
+            return stride || use == USE_UPDATE ? PATTERN_ANY : footprint.pattern;
         }
         uint32_t first = first_lane(left);
         EACH_OF(footprint.lanes)
@@ -124,5 +131,5 @@ bool locate(Warp *warp, const Step *step, Use use, uint8_t *places[LANES])
             EACH_OF(~warp->active)
                 places[lane] = places[first];
     }
-    return false;
+    return PATTERN_ANY;
 }

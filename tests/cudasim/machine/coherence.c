@@ -10,38 +10,56 @@ typedef struct CacheLine {
     uint64_t marks[2]; /* A bit for each byte: written, and read noncoherently. */
 } CacheLine;
 
-/* Returns the offset of a byte of the range that bears the other mark, or -1. */
-static int64_t mark(CacheLine *lines, uint64_t launch, bool is_read, uint64_t start, uint64_t end)
+static void report(const Warp *warp, const Step *step, const Footprint *footprint, uint64_t clash)
 {
-    while (start < end) {
-        CacheLine *line = &lines[start / LINE_BYTES];
-        uint64_t skipped = start % LINE_BYTES, room = LINE_BYTES - skipped;
-        uint64_t count = end - start < room ? end - start : room, bits = UINT64_MAX >> (64 - count) << skipped;
-        if (line->launch != launch)
-            *line = (CacheLine){.launch = launch};
-        if (line->marks[!is_read] & bits)
-            return (int64_t)(start - skipped) + __builtin_ctzll(line->marks[!is_read] & bits);
-        line->marks[is_read] |= bits;
-        start += count;
-    }
-    return -1;
+    EACH_OF(footprint->lanes)
+        if (clash - footprint->offsets[lane] < footprint->size)
+            fault(warp, lane, step->line, CUDA_ERROR_LAUNCH_FAILED,
+                  "the kernel both writes 0x%" PRIx64 " and reads it with ld.global.nc",
+                  footprint->region->address + clash);
+}
+
+static inline void mark(const Warp *warp, const Step *step, const Footprint *footprint, uint64_t index, uint64_t bits)
+{
+    CacheLine *line = &footprint->region->lines[index];
+    if (line->launch != warp->launch->serial)
+        *line = (CacheLine){.launch = warp->launch->serial};
+    uint64_t clashes = line->marks[!step->is_noncoherent] & bits;
+    if (clashes)
+        report(warp, step, footprint,
+               index * LINE_BYTES + (uint64_t)__builtin_ctzll(clashes) - footprint->region->address % LINE_BYTES);
+    line->marks[step->is_noncoherent] |= bits;
+}
+
+static uint64_t bits_of_range(uint64_t start, uint64_t size)
+{
+    return UINT64_MAX >> (LINE_BYTES - size) << start % LINE_BYTES;
 }
 
 void check_coherence(const Warp *warp, const Step *step, const Footprint *footprint)
 {
     Region *region = footprint->region;
     if (!region->lines)
-        region->lines = allocate((region->size / LINE_BYTES + 1) * sizeof(CacheLine));
-    uint64_t size = footprint->is_dense ? footprint->size * LANES : footprint->size, previous = UINT64_MAX;
-    EACH_OF(footprint->is_dense ? 1 : footprint->lanes) {
-        uint64_t start = footprint->offsets[lane];
-        if (start == previous)
-            continue;
-        previous = start;
-        int64_t clash = mark(region->lines, warp->launch->serial, step->is_noncoherent, start, start + size);
-        if (clash >= 0)
-            fault(warp, lane + (uint32_t)(((uint64_t)clash - start) / footprint->size), step->line,
-                  CUDA_ERROR_LAUNCH_FAILED, "the kernel both writes 0x%" PRIx64 " and reads it with ld.global.nc",
-                  region->address + (uint64_t)clash);
+        region->lines = allocate((region->size / LINE_BYTES + 2) * sizeof(CacheLine));
+    /* Counted from an aligned address, no single access straddles two lines. */
+    uint64_t skew = region->address % LINE_BYTES, start = footprint->offsets[0] + skew;
+    if (footprint->pattern != PATTERN_ANY) {
+        uint64_t end = footprint->offsets[LANES - 1] + skew + footprint->size;
+        for (uint64_t size; start < end; start += size) {
+            size = LINE_BYTES - start % LINE_BYTES < end - start ? LINE_BYTES - start % LINE_BYTES : end - start;
+            mark(warp, step, footprint, start / LINE_BYTES, bits_of_range(start, size));
+        }
+        return;
     }
+    uint64_t index = start / LINE_BYTES, bits = 0;
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        start = footprint->offsets[lane] + skew;
+        if (start / LINE_BYTES != index) {
+            mark(warp, step, footprint, index, bits);
+            index = start / LINE_BYTES;
+            bits = 0;
+        }
+        bits |= bits_of_range(start, footprint->size);
+    }
+    mark(warp, step, footprint, index, bits);
 }

@@ -70,6 +70,13 @@ static void run_steps(Warp *warp, const Stretch *stretch)
     warp->instructions += stretch->instruction_count;
 }
 
+/* The usual case: the whole warp has come to a collective step that names all its lanes. */
+static bool is_converged(const Warp *warp, const Step *step)
+{
+    return warp->active == warp->live && !settings.seed &&
+           lanes_equal_to(row(warp, step->in[0]), ALL_LANES) == ALL_LANES;
+}
+
 /* Of the lanes that have come to a collective step, those whose partners have all come too, or have exited. */
 static Lanes lanes_with_partners(const Warp *warp, const Step *step, Lanes arrived)
 {
@@ -143,7 +150,7 @@ static void run_together(Warp *warp, Lanes runnable, uint64_t deadline)
     uint32_t others = least_position(warp, runnable & ~warp->active);
     for (;;) {
         const Stretch *stretch = &kernel->stretches.items[position];
-        if (stretch->gathers) {
+        if (stretch->gathers && !is_converged(warp, &kernel->steps.items[stretch->first_step])) {
             move_lanes(warp, warp->active, position);
             Lanes arrived = warp->active | (warp->gathering & lanes_equal_to(warp->position, position));
             warp->active = lanes_with_partners(warp, &kernel->steps.items[stretch->first_step], arrived);

@@ -5,6 +5,9 @@
 #include "machine/launch.h"
 
 #include <setjmp.h>
+#ifdef __AVX512F__
+#include <immintrin.h>
+#endif
 
 typedef uint32_t Lanes;
 #define ALL_LANES UINT32_MAX
@@ -64,10 +67,16 @@ static inline bool has_lane(Lanes lanes, uint32_t lane)
 
 static inline Lanes lanes_equal_to(const uint32_t *values, uint32_t value)
 {
+#ifdef __AVX512F__
+    __m512i wanted = _mm512_set1_epi32((int)value);
+    return _mm512_cmpeq_epi32_mask(_mm512_loadu_si512(values), wanted) |
+           (Lanes)_mm512_cmpeq_epi32_mask(_mm512_loadu_si512(values + 16), wanted) << 16;
+#else
     Lanes lanes = 0;
     for (uint32_t lane = 0; lane < LANES; lane++)
         lanes |= (Lanes)(values[lane] == value) << lane;
     return lanes;
+#endif
 }
 
 /* launch.c */
@@ -87,18 +96,24 @@ void require_defined(const Warp *warp, Slot slot, uint32_t line);
 
 typedef enum Use { USE_READ, USE_WRITE, USE_UPDATE } Use;
 
-/* What some lanes access in one region. */
+typedef enum Pattern {
+    PATTERN_ANY,
+    PATTERN_DENSE,  /* All lanes, one after another. */
+    PATTERN_UNIFORM /* All at one place. */
+} Pattern;
+
+/* What some lanes access in one region. The other lanes have the offset of the first of these. */
 typedef struct Footprint {
     _Alignas(64) uint64_t offsets[LANES];
     Region *region;
     Lanes lanes;
     uint32_t size;
-    bool is_dense; /* All lanes, one after another. */
+    Pattern pattern;
 } Footprint;
 
 /* access.c: checks the access of each active lane at in[0] + number, and finds its bytes. An idle lane gets those of an
- * active one. Returns whether they lie one after another. */
-bool locate(Warp *warp, const Step *step, Use use, uint8_t *places[LANES]);
+ * active one. Where it returns a dense pattern, only the first place is set. */
+Pattern locate(Warp *warp, const Step *step, Use use, uint8_t *places[LANES]);
 
 /* coherence.c */
 void check_coherence(const Warp *warp, const Step *step, const Footprint *footprint);

@@ -37,7 +37,8 @@ typedef struct Type {
 
 #define TYPES(X)                                                                                                       \
     X(pred, PREDICATE, 1, NULL)                                                                                        \
-    X(b8, BITS, 8, NULL) X(b16, BITS, 16, NULL) X(b32, BITS, 32, NULL) X(b64, BITS, 64, NULL) X(b128, BITS, 128, NULL) \
+    X(b8, BITS, 8, NULL)                                                                                               \
+    X(b16, BITS, 16, NULL) X(b32, BITS, 32, NULL) X(b64, BITS, 64, NULL) X(b128, BITS, 128, NULL)                      \
         X(u8, UNSIGNED, 8, NULL) X(u16, UNSIGNED, 16, NULL) X(u32, UNSIGNED, 32, NULL) X(u64, UNSIGNED, 64, NULL)      \
             X(s8, SIGNED, 8, NULL) X(s16, SIGNED, 16, NULL) X(s32, SIGNED, 32, NULL) X(s64, SIGNED, 64, NULL)          \
                 X(f16, FLOAT, 16, NULL) X(bf16, BFLOAT, 16, NULL) X(f32, FLOAT, 32, NULL) X(f64, FLOAT, 64, NULL)      \
