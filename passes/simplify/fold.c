@@ -17,14 +17,15 @@ bool kiln_simplify_constant(KilnSimplifier *s, KilnBuilder *b, KilnNode *node)
     return kiln_replace(node, kiln_splat(b, kiln_constant(b, kiln_scalar_type(b->module, type->element), data), type));
 }
 
-/* How many elements of dense constants the node reads directly. */
-static int64_t stored_operand_count(const KilnNode *node)
+/* How many elements of dense constants the node reads directly. Shared ones would stay, whatever is folded. */
+static int64_t stored_operand_count(const KilnModule *module, const KilnNode *node)
 {
     int64_t count = 0;
     for (int i = 0; i < node->operand_count; i++) {
         const KilnNode *view = kiln_defined_by(node->operands[i], KILN_OP_REINDEX);
         const KilnValue *source = view ? view->operands[0] : node->operands[i];
-        if (kiln_defined_by(source, KILN_OP_CONSTANT) && source->type->rank > 0)
+        if (kiln_defined_by(source, KILN_OP_CONSTANT) && source->type->rank > 0 &&
+            !kiln_is_shared_constant(module, source))
             count += source->type->count->constant;
     }
     return count;
@@ -36,9 +37,7 @@ static bool is_worth_storing(const KilnModule *module, const KilnNode *node)
     int64_t count = type->count->constant;
     if (kiln_has_trait(node, KILN_SOURCE) || count == 0)
         return false;
-    if (type->rank > 0 && node->op == KILN_OP_REINDEX && kiln_is_shared_constant(module, node->operands[0]))
-        return false;
-    if (type->rank == 0 || count <= stored_operand_count(node))
+    if (type->rank == 0 || count <= stored_operand_count(module, node))
         return true;
     if (node->op == KILN_OP_REINDEX)
         return false;

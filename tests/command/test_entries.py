@@ -1,6 +1,8 @@
 """Several functions in one library, with one copy of their weights."""
 
 import json
+import platform
+import unittest
 
 import numpy as np
 from harness import CommandTest, constant
@@ -49,9 +51,9 @@ func.func @row(%i: tensor<i32>) -> tensor<1x{SIZE}xf32> {{
 
 
 class Entries(CommandTest):
-    def compile(self, graph, *entries, output="libmodel.so"):
+    def compile(self, graph, *entries, output="libmodel.so", flags=()):
         self.write("model.mlir", graph)
-        self.kiln("compile", "model.mlir", "-o", output, *(f"--entry={entry}" for entry in entries))
+        self.kiln("compile", "model.mlir", "-o", output, *flags, *(f"--entry={entry}" for entry in entries))
 
     def assert_one_copy(self, weights):
         sections = self.output_of("size", "-A", "libmodel.so")
@@ -59,7 +61,7 @@ class Entries(CommandTest):
         self.assertEqual(constants // weights.nbytes, 1)
 
     def assert_multiplies(self, entry, rows, matrix):
-        x = np.random.default_rng(rows).integers(-3, 4, (rows, len(matrix))).astype(np.float32)
+        x = np.random.default_rng(rows).integers(-3, 4, (rows, len(matrix))).astype(matrix.dtype)
         self.save("x.npy", x)
         self.assert_results(self.results("libmodel.so", "--entry", entry, "-ix.npy"), x @ matrix)
 
@@ -85,6 +87,20 @@ class Entries(CommandTest):
         self.assert_multiplies("backward", 40, WEIGHTS.T)
         self.save("i.npy", np.int32(9))
         self.assert_results(self.results("libmodel.so", "--entry=row", "-ii.npy"), WEIGHTS[9:10])
+
+    def test_narrow_weights_stay_narrow(self):
+        weights = WEIGHTS.astype(np.float16)
+        graph = product("one", 1, weights=weights) + product("many", 40, weights=weights)
+        self.compile(graph.replace("f32", "f16"), "one", "many")
+        self.assert_one_copy(weights)
+        self.assert_multiplies("many", 40, weights)
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "it names x86 processors")
+    def test_several_functions_for_several_processors(self):
+        self.compile(product("one", 1) + product("many", 40), "one", "many", flags=["--cpu=x86-64,x86-64-v3,x86-64-v4"])
+        self.assert_one_copy(WEIGHTS)
+        self.assert_multiplies("one", 1, WEIGHTS)
+        self.assert_multiplies("many", 40, WEIGHTS)
 
     def test_the_header_declares_every_function(self):
         self.compile(product("one", 1) + product("many", 40), "one", "many", output="libmodel.a")
