@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "compiler/link.h"
 #include "tests/library/harness.h"
 
 static const char weighted[] = GRAPH("func @main(%x: f32[2,4]) {\n"
@@ -155,6 +156,16 @@ static void wrong_options_are_refused(void **state)
     expect_files(f, "");
 }
 
+static void weights_beyond_the_reach_of_code_are_refused(void **state)
+{
+    Fixture *f = *state;
+    KilnDiagnostics diagnostics = {fmemopen(f->message, sizeof f->message, "w"), 0};
+    KilnLink link = {.weights = &(KilnWeights){.bytes = INT64_C(1) << 31}};
+    assert_int_equal(kiln_link(&link, NULL, &diagnostics), KILN_FAILED);
+    fclose(diagnostics.stream);
+    assert_contains(f->message, "this needs 2147483648; pass the largest as arguments");
+}
+
 static void a_failure_spares_the_older_output(void **state)
 {
     Fixture *f = *state;
@@ -219,6 +230,7 @@ int main(void)
         LIBRARY_TEST(each_stage_has_a_text),
         LIBRARY_TEST(a_dump_replaces_only_an_earlier_dump),
         LIBRARY_TEST(wrong_options_are_refused),
+        LIBRARY_TEST(weights_beyond_the_reach_of_code_are_refused),
         LIBRARY_TEST(a_failure_spares_the_older_output),
         LIBRARY_TEST(an_interruption_removes_what_is_staged),
         LIBRARY_TEST(custom_calls_link_from_any_kind_of_file),
