@@ -82,13 +82,17 @@ class Semantics(JaxTest):
         self.assertEqual((gradients[0], gradients[1].dtype), (3, jax.dtypes.float0))
 
     def test_closures_keep_their_values(self):
-        for offset in 1, 2:
-            table, other = np.arange(4096, dtype=np.float32) + offset, jnp.ones(4096)
+        for offset, size in (1, 4096), (2, 4096), (1, 300_000), (2, 300_000):
+            table, other = np.arange(size, dtype=np.float32) + offset, jnp.ones(size)
             lookup = kiln.jit(functools.partial(lambda table, other, i: (table * other)[i], table, other))
             with warnings.catch_warnings(action="error", category=UserWarning):
                 self.assertEqual(lookup(5), 5 + offset)
             table[5] = 0
             self.assertEqual(lookup(5), 5 + offset)
+
+    def test_small_constants_are_compiled_in(self):
+        lowered = kiln.jit(lambda x: x[np.arange(4096) % 2]).lower(X)
+        self.assertEqual(len(lowered.compile().function.arguments), 1)
 
     def test_methods(self):
         @jax.tree_util.register_dataclass

@@ -3,8 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+from . import private
 from .compiled import Compiled
 from .staged import stage_lowered
+
+# JAX turns a function's constants into arguments, but kiln does better with tables of indices and masks that it can
+# see. Larger arrays are mostly weights, which would only slow compiling and fill the cache.
+_EMBEDDED_BYTES = 1 << 20
 
 
 class _Stage:
@@ -24,4 +29,5 @@ class Lowered(_Stage):
 class Traced(_Stage):
     def lower(self) -> Lowered:
         """For the CPU, whatever the target: those are the library calls that kiln knows."""
-        return Lowered(self.jax_stage.lower(lowering_platforms=("cpu",)), self._options)
+        with private.embedding_constants(_EMBEDDED_BYTES):
+            return Lowered(self.jax_stage.lower(lowering_platforms=("cpu",)), self._options)

@@ -1,5 +1,6 @@
 """Everything that kiln takes from JAX beyond its public interface. A new release of JAX can break only this file."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -23,6 +24,13 @@ KeyArray: type = prng.PRNGKeyArray
 def clear_with_jax(cache: object) -> None:
     """Has `jax.clear_caches` call the object's `cache_clear`, for as long as the object lives."""
     util.register_cache(cache, "kiln.jit")
+
+
+def embedding_constants(up_to_bytes: int) -> contextlib.AbstractContextManager[object]:
+    """Within it, JAX leaves constants of up to that size in the graph. Older releases lack the setting."""
+    setting: Any = getattr(config, "embedded_constants_max_bytes", None)
+    is_lower = setting is not None and 0 <= setting.value < up_to_bytes
+    return setting(up_to_bytes) if is_lower else contextlib.nullcontext()
 
 
 def kept_arguments(lowered: Any) -> list[int]:
