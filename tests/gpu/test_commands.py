@@ -23,6 +23,12 @@ func.func @main(%a: tensor<{0}x{0}xf32>) -> tensor<{0}x{0}xf32> {{
   return %0 : tensor<{0}x{0}xf32>
 }}"""
 
+ADD_AND_SWAP = """
+func.func @main(%a: T, %b: T, %x: T) -> (T, T) {
+  %0 = stablehlo.add %a, %x : T
+  return %0, %b : T, T
+}""".replace("T", "tensor<1x1000xi32>")
+
 # It ends with work under way and memory allocated.
 CLIENT = """
 #include <stdio.h>
@@ -70,6 +76,17 @@ class Commands(CudaTest):
         self.write("cut.mlir", harness["TRUNCATE"])
         self.save("size.npy", np.int32(2))
         self.assert_results(self.results("cut.mlir", "--target", "cuda", "-i", "a.npy", "-i", "size.npy"), LEFT[:, :2])
+
+    def test_stream(self):
+        # Only carried results come back, so nothing but the batch itself makes a step wait for the device.
+        self.write("step.mlir", ADD_AND_SWAP)
+        rows = np.arange(300_000, dtype=np.int32).reshape(-1, 1000)
+        self.save("x.npy", rows.astype(np.int64))
+        self.save("zero.npy", np.zeros((1, 1000), np.int32))
+        line = "--data x.npy --batch 1 --feed arg2=x -i zero.npy -i zero.npy --carry out0=arg1 out1=arg0 --prefetch 0"
+        self.kiln("stream", "step.mlir", "--target", "cuda", *line.split(), "-o", "out.npz")
+        with np.load(self.folder / "out.npz") as found:
+            self.assert_results(found.values(), *(rows[i::2].sum(0, np.int32, keepdims=True) for i in (1, 0)))
 
     def test_a_missing_driver_or_device_is_an_error(self):
         self.environment["CUDASIM_DEVICES"] = "0"

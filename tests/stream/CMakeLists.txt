@@ -1,2 +1,2 @@
-kiln_add_test(stream_interface SOURCES test_interface.c LIBRARIES kiln_stream kiln_library_harness)
+kiln_add_test(stream_interface SOURCES test_interface.c LIBRARIES kiln_stream kiln_library_harness cudasim)
 kiln_add_test(stream_crc32c SOURCES test_crc32c.c LIBRARIES kiln_stream)

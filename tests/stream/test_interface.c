@@ -5,6 +5,7 @@
 
 #include "runtime/arrays/arrays.h"
 #include "runtime/stream/stream.h"
+#include "tests/cudasim/cudasim.h"
 #include "tests/library/harness.h"
 
 enum { ROWS = 10, BATCH = 4, STEPS = 3 };
@@ -27,6 +28,7 @@ typedef struct Spy {
     int calls, failing_call;
     const void *totals[STEPS], *new_totals[STEPS];
     const int32_t *batches[STEPS];
+    int totals_on_device;
 } Spy;
 
 static int solve(const KilnFunctionInfo *self, const KilnTensor *arguments, int64_t *sizes,
@@ -55,11 +57,12 @@ static int call(const KilnFunctionInfo *self, const KilnTensor *arguments, KilnR
     spy->totals[step] = arguments[0].data;
     spy->batches[step] = arguments[1].data;
     spy->new_totals[step] = results[0].buffer;
+    spy->totals_on_device += arguments[0].device == KILN_DEVICE_CUDA && results[0].device == KILN_DEVICE_CUDA;
     return kiln_invoke(spy->compiled, arguments, results, options);
 }
 
 /* Row i of x.npy is {i, 10 * i}. */
-static Spy prepare(Fixture *f)
+static Spy prepare_on(Fixture *f, KilnDevice device)
 {
     int32_t rows[ROWS][2];
     for (int i = 0; i < ROWS; i++) {
@@ -71,12 +74,17 @@ static Spy prepare(Fixture *f)
     kiln_write_npy(file, &(KilnArray){.dtype = {'i', 4}, .rank = 2, .shape = {ROWS, 2}, .data = rows});
     assert_int_equal(fclose(file), 0);
 
-    const KilnFunctionInfo *compiled = load(f, accumulate, (KilnCompileOptions){0});
+    const KilnFunctionInfo *compiled = load(f, accumulate, (KilnCompileOptions){.device = device});
     Spy spy = {*compiled, compiled, .failing_call = -1};
     spy.function.solve = solve;
     spy.function.measure = measure;
     spy.function.call = call;
     return spy;
+}
+
+static Spy prepare(Fixture *f)
+{
+    return prepare_on(f, KILN_DEVICE_CPU);
 }
 
 /* The first total is {1000, 2000}, read backwards with a gap. */
@@ -109,9 +117,10 @@ static void expect_latest(KilnStream *stream, int result, int32_t first, int32_t
 static bool lies_in_mapped_file(const void *address, const char *name)
 {
     FILE *maps = fopen("/proc/self/maps", "r");
-    assert_non_null(maps);
+    if (!maps)
+        return false;
     bool found = false;
-    for (char line[PATH_MAX + 128], *dash; maps && !found && fgets(line, sizeof line, maps);)
+    for (char line[PATH_MAX + 128], *dash; !found && fgets(line, sizeof line, maps);)
         found = strtoull(line, &dash, 16) <= (uintptr_t)address && (uintptr_t)address < strtoull(dash + 1, NULL, 16) &&
                 strstr(line, name);
     fclose(maps);
@@ -131,6 +140,32 @@ static void batches_are_views_and_donated_state_stays_in_place(void **state)
     assert_int_equal(kiln_stream_step(stream), KILN_STREAM_ENDED);
     expect_latest(stream, 0, 1045, 2450);
     kiln_stream_close(stream);
+}
+
+static uint64_t bytes_on_device(void)
+{
+    CudasimCounts counts;
+    cudasim_counts(&counts);
+    return counts.live_bytes;
+}
+
+static void state_stays_on_a_device_between_steps(void **state)
+{
+    Fixture *f = *state;
+    KilnCompileOptions trial = {.output = "trial.so", .device = KILN_DEVICE_CUDA};
+    if (try_compile(f, accumulate, trial) != KILN_DONE && strstr(f->message, "needs the CUDA Toolkit"))
+        skip();
+    Spy spy = prepare_on(f, KILN_DEVICE_CUDA);
+    KilnStream *stream = open_stream(f, &spy, usual_plan());
+    assert_int_equal(kiln_stream_run(stream), KILN_OK);
+    assert_int_equal(spy.totals_on_device, STEPS);
+    for (int step = 0; step < STEPS; step++)
+        assert_ptr_equal(spy.new_totals[step], spy.totals[0]);
+    expect_latest(stream, 0, 1045, 2450);
+    expect_latest(stream, 1, 17, 170);
+    uint64_t held = bytes_on_device();
+    kiln_stream_close(stream);
+    assert_true(bytes_on_device() < held);
 }
 
 static void results_can_be_seen_between_steps(void **state)
@@ -257,6 +292,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         LIBRARY_TEST(batches_are_views_and_donated_state_stays_in_place),
+        LIBRARY_TEST(state_stays_on_a_device_between_steps),
         LIBRARY_TEST(results_can_be_seen_between_steps),
         LIBRARY_TEST(a_plan_counts_as_far_as_its_size),
         LIBRARY_TEST(a_failed_call_ends_the_stream),
