@@ -61,7 +61,7 @@ static bool read_header(KilnArrayRows *rows)
     KilnArrayError error;
     if (!kiln_parse_npy(start, rows->member.size, &rows->array, &error))
         return fail(rows->side, &error);
-    rows->header_bytes = (size_t)((const unsigned char *)rows->array.data - start.data);
+    rows->header_bytes = (uintptr_t)rows->array.data - (uintptr_t)start.data;
     rows->array.column_major &= rows->array.rank > 1;
     return true;
 }

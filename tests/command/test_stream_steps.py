@@ -68,7 +68,10 @@ class Steps(StreamTest):
     def test_steps_of_different_shapes_are_padded(self):
         found = self.stream(echo("?x2xi32"), "--data x.npy --feed arg0=x --batch 4")
         self.assert_results(found, np.pad(ROWS, ((0, 2), (0, 0))).reshape(3, 4, 2), np.int64([[4, 2], [4, 2], [2, 2]]))
-        self.assertIn("out0_shapes", self.errors)
+        self.assertIn("see out0_shapes\n", self.errors)
+        self.kiln("stream", echo("?x2xi32"), *"--data x.npy --feed arg0=x --batch 4 -o out.npy".split())
+        self.assert_results([np.load(self.folder / "out.npy")], found[0])
+        self.assertIn("only an .npz output holds", self.errors)
 
     def test_sizes_that_depend_on_the_data(self):
         graph = TRUNCATE.replace("%size: tensor<i32>", "%sizes: tensor<2xi32>").replace(
@@ -105,6 +108,7 @@ class Steps(StreamTest):
         spans = [(event["name"], threads[event["tid"]] == "prefetch") for event in events if event["ph"] == "X"]
         self.assertLessEqual({("read", True), ("decode", True), ("wait for input", False)}, set(spans))
         self.assertEqual(spans.count(("call", False)), 2)
+        self.assertIn("kernel", {event.get("cat") for event in events})
 
     def test_wrong_plans(self):
         self.save("three.npy", np.zeros(3, np.int32))

@@ -1,12 +1,14 @@
 """A stream while it runs: the progress bar, Ctrl-C, and files that change under it."""
 
 import fcntl
+import json
 import os
 import pty
 import re
 import signal
 import struct
 import termios
+import time
 
 import numpy as np
 from streams import StreamTest, accumulate, accumulator, records, table
@@ -14,6 +16,15 @@ from streams import StreamTest, accumulate, accumulator, records, table
 ROWS = table(10)
 LINE = "--feed x=x --carry out0=total -i zero.npy --batch 5"
 FOR_EVER = f"--epochs {2**62}"
+
+NAP = """
+#include <unistd.h>
+const char *nap(const void *call) { usleep(500000); return 0; }"""
+NAPPING_STEP = """
+func.func @main(%x: tensor<10x2xi32>) -> tensor<i32> {
+  %0 = stablehlo.custom_call @nap(%x) : (tensor<10x2xi32>) -> tensor<i32>
+  return %0 : tensor<i32>
+}"""
 
 
 class Terminal(StreamTest):
@@ -50,11 +61,28 @@ class Terminal(StreamTest):
         self.start_on_terminal("--data x.npy", kind="dumb")
         self.read_until(r"\A10 rows in 2 steps")
 
+    def test_a_slow_pipe_is_said_to_hold_the_stream_back(self):
+        process = self.start_on_terminal("--data -")
+        process.stdin.write(records(ROWS[:5]))
+        process.stdin.flush()
+        self.read_until("5 rows")
+        time.sleep(0.5)
+        process.communicate(records(ROWS[5:]))
+        self.read_until("held back by input")
+
+    def test_a_slow_step_is_said_to_hold_the_stream_back(self):
+        self.write("nap.c", NAP)
+        self.cc("-c", "-fPIC", "nap.c")
+        self.write("nap.mlir", NAPPING_STEP)
+        self.save("x.npy", ROWS)
+        self.stream("nap.mlir", "--custom-call nap --link nap.o --data x.npy --batch 10 --feed arg0=x")
+        self.assertIn("held back by compute", self.errors)
+
     def test_an_interruption_saves_the_state_and_harms_nothing(self):
         self.save("x.npy", ROWS)
         self.put("out.npz", b"older")
         for number, name in (signal.SIGINT, "out.interrupted.npz"), (signal.SIGTERM, "out.interrupted-2.npz"):
-            process = self.start_on_terminal(f"--data x.npy {FOR_EVER} -o out.npz")
+            process = self.start_on_terminal(f"--data x.npy {FOR_EVER} -o out.npz --trace {name}.json")
             self.read_until("rows/s")
             # As `timeout` does.
             process.send_signal(number)
@@ -63,6 +91,7 @@ class Terminal(StreamTest):
             self.assertEqual(process.wait(), 1)
             steps = int(re.findall(r"after (\d+)", self.shown)[0])
             self.assert_results(self.load(name), *accumulate(([ROWS[:5], ROWS[5:]] * steps)[:steps]))
+            self.assertIn("traceEvents", json.loads((self.folder / f"{name}.json").read_text()))
         self.assertEqual((self.folder / "out.npz").read_bytes(), b"older")
         self.assertEqual(list(self.folder.glob(".*")), [])
 

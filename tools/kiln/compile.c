@@ -1,25 +1,9 @@
 /* kiln compile: a graph to a library and its header, or to the text of one stage. */
 #include <string.h>
-#include <sys/stat.h>
 
 #include "compiler/files.h"
 #include "tools/kiln/command.h"
 #include "tools/kiln/graph.h"
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat x, y;
-    if (stat(a, &x) != 0 || stat(b, &y) != 0)
-        return strcmp(a, b) == 0 && strcmp(a, "-") != 0;
-    return S_ISREG(x.st_mode) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
-}
-
-static KilnResult check_apart(const char *option, const char *written, const char *other, KilnDiagnostics *diagnostics)
-{
-    if (written && is_same_file(written, other))
-        return kiln_fail(diagnostics, NULL, "%s would overwrite %s", option, other);
-    return KILN_DONE;
-}
 
 static KilnResult check(const Options *options, KilnDiagnostics *diagnostics)
 {

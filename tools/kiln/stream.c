@@ -39,6 +39,7 @@ typedef KILN_LIST(Output) Outputs;
 static KilnResult collect_outputs(Job *job, Outputs *outputs)
 {
     const KilnFunctionInfo *function = job->program.function;
+    bool is_lone_array = job->output.stream && has_suffix(job->output.path, ".npy");
     for (int i = 0; i < function->result_count; i++) {
         const KilnTensorInfo *info = function->results[i];
         KilnStreamResult result;
@@ -50,8 +51,8 @@ static KilnResult collect_outputs(Job *job, Outputs *outputs)
         const int64_t *shape = KILN_COPY(job->arena, int64_t, ((int64_t[]){result.value.shape[0], info->rank}), 2);
         KILN_PUSH(job->arena, outputs,
                   (Output){key, key, {.data = result.step_shapes, .shape = shape, .rank = 2, .type = KILN_TYPE_I64}});
-        kiln_note(job->diagnostics, NULL, "the steps of %s differ in shape, so they are padded with zeros; see %s",
-                  info->name, key);
+        kiln_note(job->diagnostics, NULL, "the steps of %s differ in shape, so they are padded with zeros; see %s%s",
+                  info->name, key, is_lone_array ? ", which only an .npz output holds" : "");
     }
     return KILN_DONE;
 }
@@ -162,7 +163,18 @@ static KilnResult check(const Options *options, KilnDiagnostics *diagnostics)
                           : !options->batch          ? "--batch N"
                           : !options->feeds.count    ? "--feed ARG=COLUMN"
                                                      : NULL;
-    return missing ? kiln_fail(diagnostics, NULL, "expected %s", missing) : check_program(options, diagnostics);
+    if (missing)
+        return kiln_fail(diagnostics, NULL, "expected %s", missing);
+    int standard_inputs = strcmp(options->file, "-") == 0;
+    KILN_EACH(path, options->data_files) {
+        KILN_TRY(check_apart("-o", options->output, *path, diagnostics));
+        KILN_TRY(check_apart("--trace", options->trace, *path, diagnostics));
+        standard_inputs += strcmp(*path, "-") == 0;
+    }
+    if (standard_inputs > 1)
+        return kiln_fail(diagnostics, NULL, "standard input can be read only once, but - is given %d times",
+                         standard_inputs);
+    return check_program(options, diagnostics);
 }
 
 const Command stream_command = {
