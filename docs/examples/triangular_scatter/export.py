@@ -4,9 +4,8 @@ from pathlib import Path
 
 import jax
 import jax.numpy as jnp
+from generate import ORDER
 from jax import Array, export
-
-ORDER = 79
 
 
 def unpack(packed: Array) -> Array:
