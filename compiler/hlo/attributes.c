@@ -387,8 +387,8 @@ const char *hlo_read_attributes(HloReader *r, SyntaxOp *op)
         scan_expect(s, "=");
         if (strcmp(key, "metadata") == 0) {
             Attribute metadata = hlo_record(s);
-            op->location->origin = origin_of(r, &metadata);
             name = syntax_find_text(&metadata.items, "op_name");
+            op->location->origin = scan_telling_origin(s, origin_of(r, &metadata), name);
         } else {
             read_attribute(r, op, key);
         }

@@ -5,10 +5,11 @@
 
 typedef KILN_LIST(const char *) Names;
 
-static bool is_positional(const char *name)
+/* One that looks like a position, or the one that TensorFlow gives to every argument. */
+static bool is_generic(const char *name)
 {
     bool prefixed = strncmp(name, "arg", 3) == 0 || strncmp(name, "out", 3) == 0;
-    return prefixed && name[3] && !name[3 + strspn(name + 3, "0123456789")];
+    return (prefixed && name[3] && !name[3 + strspn(name + 3, "0123456789")]) || strcmp(name, "XLA_Args") == 0;
 }
 
 /* Drops the names that would not tell one tensor from the others. The rest move to the module. */
@@ -18,7 +19,7 @@ static const char **distinct(Importer *im, Names names)
     const char **kept = KILN_ARRAY(im->arena, const char *, names.count);
     for (int i = 0; i < names.count; i++) {
         const char *name = names.items[i];
-        if (!name || !*name || is_positional(name))
+        if (!name || !*name || is_generic(name))
             continue;
         void **slot = kiln_table_slot(&first, name, strlen(name));
         if (*slot) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "compiler/stablehlo/parser.h"
+#include "compiler/syntax/common.h"
 
 static const Place nowhere;
 
@@ -30,7 +31,7 @@ static Place parse_quoted_place(Parser *p)
     }
     Place place = {.name = text};
     if (scan_accept(s, "(")) {
-        place.origin = parse_place(p)->origin;
+        place.origin = scan_telling_origin(s, parse_place(p)->origin, text);
         scan_expect(s, ")");
     }
     return place;
@@ -59,8 +60,13 @@ static const Place *parse_place(Parser *p)
         if (scan_peek(s) == '<')
             scan_skip(s);
         scan_expect(s, "[");
-        SCAN_LIST(s, "]")
-            add_fallback(place, parse_place(p));
+        const char *name = NULL;
+        SCAN_LIST(s, "]") {
+            const Place *part = parse_place(p);
+            name = name ? name : part->name;
+            add_fallback(place, part);
+        }
+        place->origin = scan_telling_origin(s, place->origin, name);
     } else {
         *place = parse_quoted_place(p);
     }

@@ -17,6 +17,16 @@ void scan_add_function(Scanner *s, Cursor start, SyntaxProgram *program, SyntaxF
     KILN_PUSH(s->arena, &program->functions, function);
 }
 
+const char *scan_telling_origin(Scanner *s, const char *origin, const char *op_name)
+{
+    if (!origin || !op_name || !*op_name || !strstr(origin, "tensorflow/python/"))
+        return origin;
+    char *dotted = KILN_COPY(s->lasting, char, op_name, strlen(op_name) + 1);
+    for (char *slash = strchr(dotted, '/'); slash; slash = strchr(slash, '/'))
+        *slash = '.';
+    return dotted;
+}
+
 void scan_add_axis(Scanner *s, ShapeDraft *shape, int64_t size, int64_t bound)
 {
     if (shape->rank == KILN_MAX_SOURCE_RANK) {

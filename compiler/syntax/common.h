@@ -8,6 +8,10 @@
 /* Refuses a second function of one name, and blames `start`. */
 void scan_add_function(Scanner *s, Cursor start, SyntaxProgram *program, SyntaxFunction *function);
 
+/* TensorFlow gives every op the same line of its own source, so there the op's name is the better origin, as in
+ * "model.dense.MatMul". Either may be NULL. */
+const char *scan_telling_origin(Scanner *s, const char *origin, const char *op_name);
+
 /* A shape while it is being read. */
 typedef struct ShapeDraft {
     int rank;
