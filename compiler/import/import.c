@@ -146,10 +146,11 @@ static void note_hoisted_constants(const Importer *im, const SyntaxFunction *ent
         count += constant && constant->integer;
     }
     if (count)
-        kiln_note(im->diagnostics, &(KilnLocation){.source = im->program->source},
-                  "the first %d of the arguments stand%s for arrays that the function closes over, whose values JAX "
-                  "left out of the text; pass them, or export with JAX_USE_SIMPLIFIED_JAXPR_CONSTANTS=0 to embed them",
-                  count, count == 1 ? "s" : "");
+        kiln_note(
+            im->diagnostics, &(KilnLocation){.source = im->program->source},
+            "the first %d of the arguments stand%s for arrays that the function closes over, whose values JAX "
+            "left out of the text; pass them, or embed them with jax.export or JAX_EMBEDDED_CONSTANTS_MAX_BYTES=-1",
+            count, count == 1 ? "s" : "");
 }
 
 KilnResult import_program(const SyntaxProgram *program, const KilnReadOptions *options, bool *shapes_used,

@@ -156,7 +156,7 @@ static void test_arguments_that_jax_made_of_constants_are_pointed_out(void **sta
     Fixture *f = *state;
     add(f, "func.func @main(%a: tensor<f32> {jax.const = true}, %b: tensor<f32>) { return }");
     assert_int_equal(accepted(f)->arguments.count, 2);
-    assert_non_null(strstr(f->messages, "JAX_USE_SIMPLIFIED_JAXPR_CONSTANTS=0"));
+    assert_non_null(strstr(f->messages, "JAX_EMBEDDED_CONSTANTS_MAX_BYTES=-1"));
 }
 
 static void test_rank_and_size_have_limits(void **state)
