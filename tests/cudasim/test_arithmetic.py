@@ -40,10 +40,10 @@ def is_special(*values):
     return any(value != value or abs(value) == math.inf for value in values)
 
 
-def exact(function):
+def exact(function, rounding):
     """Where an input or the result is zero or not finite, only signs matter, and the host's floats give those."""
 
-    def reference(*values, rounding):
+    def reference(*values):
         with np.errstate(all="ignore"):
             signs = [np.float64(v if isinstance(v, float) else math.copysign(1, v)) for v in values]
             if is_special(*values) or (function is operator.truediv and values[1] == 0):
@@ -183,7 +183,7 @@ class Arithmetic(DeviceTest):
                         f"{name}.{rounding}.{kind}",
                         kind,
                         [kind] * (3 if name == "fma" else 2),
-                        lambda *values, f=exact(function), r=rounding: f(*values, rounding=r),
+                        exact(function, rounding),
                         rounding,
                     )
         for kind, rounding in itertools.product(["f32", "f64"], ROUNDINGS):

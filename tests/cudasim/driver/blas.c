@@ -134,7 +134,7 @@ static CUresult reach_matrix(const Product *product, const Matrix *matrix, int64
 static CUresult multiply_batches(const Product *product, void *panel)
 {
     for (int64_t batch = 0; batch < product->batches; batch++) {
-        void *a, *b, *c;
+        void *a = NULL, *b = NULL, *c = NULL;
         TRY(reach_matrix(product, &product->a, batch, &a));
         TRY(reach_matrix(product, &product->b, batch, &b));
         TRY(reach_matrix(product, &product->c, batch, &c));

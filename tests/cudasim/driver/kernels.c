@@ -155,13 +155,16 @@ static CUresult copy_parameters(const Kernel *kernel, void **parameters, void **
         else if ((uintptr_t)option[0] == BUFFER_SIZE)
             size = *(size_t *)option[1];
     uint64_t wanted = kernel->space_bytes[SPACE_PARAMETER];
-    if (parameters ? extra != NULL : wanted && (!buffer || size < wanted))
+    if (!kernel->variables[SPACE_PARAMETER].count)
+        return CUDA_SUCCESS;
+    if (parameters ? extra != NULL : !buffer || size < wanted)
         return refuse_call(CUDA_ERROR_INVALID_VALUE, "kernel %s takes %" PRIu64 " bytes of parameters, given one way",
                            kernel->name, wanted);
-    for (size_t index = 0; index < kernel->variables[SPACE_PARAMETER].count; index++) {
+    if (!parameters)
+        memcpy(bytes, buffer, wanted);
+    for (size_t index = 0; parameters && index < kernel->variables[SPACE_PARAMETER].count; index++) {
         const Variable *parameter = &kernel->variables[SPACE_PARAMETER].items[index];
-        memcpy(bytes + parameter->offset, parameters ? parameters[index] : (const char *)buffer + parameter->offset,
-               parameter->size);
+        memcpy(bytes + parameter->offset, parameters[index], parameter->size);
     }
     return CUDA_SUCCESS;
 }

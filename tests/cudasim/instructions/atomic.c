@@ -109,7 +109,7 @@ static void decode_update(Decoder *decoder)
                                         [XOR] = "b32 b64",
                                         [EXCHANGE] = "b32 b64",
                                         [COMPARE_AND_SWAP] = BIT_TYPES,
-                                        [ADD] = REAL_TYPES REAL_PAIRS "u32 s32 u64",
+                                        [ADD] = (REAL_TYPES REAL_PAIRS "u32 s32 u64"),
                                         [INCREMENT] = "u32",
                                         [DECREMENT] = "u32",
                                         [MIN] = "u32 s32 u64 s64",

@@ -84,14 +84,15 @@ static Value real_to_integer(Decoder *decoder, Value value, const Type *from, co
     return clamp(decoder, to->kind == SIGNED ? f64_to_signed : f64_to_unsigned, value, to, for_nan);
 }
 
-/* Both parts are exact, and their sum is rounded once. Zero is apart, since a sum that is rounded down gives -0. */
+/* Both parts are exact, and their sum is rounded once.  */
 #define UPPER_PART ((f64)(a >> 32) * 0x1p32)
 #define LOWER_PART ((f64)(u32)a)
 CONVERSION(s32_to_f32, f32, s32, a)
 CONVERSION(s32_to_f64, f64, s32, a)
 CONVERSION(u32_to_f64, f64, u32, a)
 CONVERSION(s64_to_f64, f64, s64, a)
-CONVERSION(u64_to_f64, f64, u64, a ? UPPER_PART + LOWER_PART : 0)
+CONVERSION(u64_to_f64, f64, u64,
+           (s64)a >= 0 ? (f64)(s64)a : UPPER_PART + LOWER_PART) /* A plain cast may round 0 to -0. */
 CONVERSION(s64_to_odd, f64, s64, sum_rounded_to_odd(UPPER_PART, LOWER_PART))
 CONVERSION(u64_to_odd, f64, u64, sum_rounded_to_odd(UPPER_PART, LOWER_PART))
 

@@ -2,20 +2,20 @@
 #include "instructions/formats.h"
 #include "instructions/instructions.h"
 
-#define FOR_TYPE(T, suffix, finish)                                                                             \
-    LANEWISE(add_##T, T, finish(a + b))                                                                         \
-    LANEWISE(sub_##T, T, finish(a - b))                                                                         \
-    LANEWISE(mul_##T, T, finish(a *b))                                                                          \
-    LANEWISE(fma_##T, T, finish(fma##suffix(a, b, c)))                                                          \
-    LANEWISE(div_##T, T, finish(a / b))                                                                         \
-    LANEWISE(rcp_##T, T, finish(1 / a))                                                                         \
-    LANEWISE(sqrt_##T, T, finish(sqrt##suffix(a)))                                                              \
-    LANEWISE(neg_##T, T, finish(-a))                                                                            \
-    LANEWISE(abs_##T, T, finish(a != a ? a : fabs##suffix(a)))                                                  \
-    LANEWISE(copysign_##T, T, copysign##suffix(b, a))                                                           \
-    LANEWISE(min_##T, T, finish(a == b ? T##_of(bits_of_##T(a) | bits_of_##T(b)) : (a < b) | (b != b) ? a : b)) \
-    LANEWISE(max_##T, T, finish(a == b ? T##_of(bits_of_##T(a) & bits_of_##T(b)) : (a > b) | (b != b) ? a : b)) \
-    LANEWISE(keep_nan_##T, T, (a != a) | (b != b) ? finish((T)NAN) : c)                                         \
+#define FOR_TYPE(T, suffix, finish)                                                                               \
+    LANEWISE(add_##T, T, finish(a + b))                                                                           \
+    LANEWISE(sub_##T, T, finish(a - b))                                                                           \
+    LANEWISE(mul_##T, T, finish(a *b))                                                                            \
+    LANEWISE(fma_##T, T, finish(fma##suffix(a, b, c)))                                                            \
+    LANEWISE(div_##T, T, finish(a / b))                                                                           \
+    LANEWISE(rcp_##T, T, finish(1 / a))                                                                           \
+    LANEWISE(sqrt_##T, T, finish(sqrt##suffix(a)))                                                                \
+    LANEWISE(neg_##T, T, finish(-a))                                                                              \
+    LANEWISE(abs_##T, T, finish(a != a ? a : fabs##suffix(a)))                                                    \
+    LANEWISE(copysign_##T, T, copysign##suffix(b, a))                                                             \
+    LANEWISE(min_##T, T, finish(a == b ? T##_of(bits_of_##T(a) | bits_of_##T(b)) : ((a < b) | (b != b)) ? a : b)) \
+    LANEWISE(max_##T, T, finish(a == b ? T##_of(bits_of_##T(a) & bits_of_##T(b)) : ((a > b) | (b != b)) ? a : b)) \
+    LANEWISE(keep_nan_##T, T, ((a != a) | (b != b)) ? finish((T)NAN) : c)                                         \
     LANEWISE(saturate_##T, T, a > 1 ? 1 : a > 0 ? a : 0)
 FOR_TYPE(f32, f, canonical_f32)
 FOR_TYPE(f64, , )

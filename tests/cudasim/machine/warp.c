@@ -34,23 +34,25 @@ void hold_back_some_lanes(Warp *warp)
         ((Value *)(to))[lane] = (Value)(active) >> (Value)lane & 1 ? fresh : old; \
     }
 
-static void run_step_for_some_lanes(Warp *warp, const Step *step)
+/* Saves each result from `index` on, runs the step, and puts back what the idle lanes held. */
+static void run_step_for_some_lanes(Warp *warp, const Step *step, int index)
 {
-    _Alignas(64) uint8_t saved[COUNT(step->out)][WIDE_ROW];
+    _Alignas(64) uint8_t saved[WIDE_ROW];
+    void *result = row(warp, step->out[index]);
     Lanes active = warp->active;
-    for (int index = 0; index < step->out_count; index++)
-        if (step->kept_bytes[index] == 8)
-            memcpy(saved[index], row(warp, step->out[index]), WIDE_ROW);
-        else if (step->kept_bytes[index])
-            memcpy(saved[index], row(warp, step->out[index]), NARROW_ROW);
-    step->run(warp, step);
-    for (int index = 0; index < step->out_count; index++) {
-        void *result = row(warp, step->out[index]);
-        if (step->kept_bytes[index] == 8)
-            RESTORE_IDLE_LANES(uint64_t, result, saved[index], active)
-        else if (step->kept_bytes[index])
-            RESTORE_IDLE_LANES(uint32_t, result, saved[index], active)
-    }
+    uint8_t kept_bytes = step->kept_bytes[index];
+    if (kept_bytes == 8)
+        memcpy(saved, result, WIDE_ROW);
+    else if (kept_bytes)
+        memcpy(saved, result, NARROW_ROW);
+    if (index + 1 < step->out_count)
+        run_step_for_some_lanes(warp, step, index + 1);
+    else
+        step->run(warp, step);
+    if (kept_bytes == 8)
+        RESTORE_IDLE_LANES(uint64_t, result, saved, active)
+    else if (kept_bytes)
+        RESTORE_IDLE_LANES(uint32_t, result, saved, active)
 }
 
 static void run_steps(Warp *warp, const Stretch *stretch)
@@ -63,7 +65,7 @@ static void run_steps(Warp *warp, const Stretch *stretch)
         if (warp->has_undefined)
             follow_undefined(warp, step);
         if (step->out_count > 1 || step->kept_bytes[0])
-            run_step_for_some_lanes(warp, step);
+            run_step_for_some_lanes(warp, step, 0);
         else
             step->run(warp, step);
     }
