@@ -9,6 +9,8 @@
 
 /* Pages are given back in blocks of this size, since each time interrupts the process's other cores. */
 enum { FORGOTTEN_BLOCK = 2 << 20 };
+/* With one page, Linux maps the aligned block around it. Asking for each page as well takes about twice as long. */
+enum { FAULTED_BLOCK = 64 << 10 };
 
 static bool map_whole_file(KilnMapping *mapping)
 {
@@ -82,12 +84,15 @@ bool kiln_check_mapping(const KilnMapping *mapping, KilnSide *side)
 
 bool kiln_fetch_pages(const KilnMapping *mapping, KilnBytes part, KilnSide *side)
 {
-    size_t lead = (uintptr_t)part.data % (size_t)getpagesize();
-    /* Before Linux 5.14 this is refused, and pages come when they are touched. */
-    if (madvise((void *)(part.data - lead), lead + part.size, MADV_POPULATE_READ) == 0 || errno != EFAULT)
-        return true;
-    return kiln_check_mapping(mapping, side) &&
-           kiln_side_fail(side, KILN_STREAM_FILE_FAILED, "cannot read it: its device failed");
+    size_t page = (size_t)getpagesize();
+    for (size_t done = 0; done < part.size; done += FAULTED_BLOCK - (uintptr_t)(part.data + done) % FAULTED_BLOCK) {
+        const unsigned char *at = part.data + done;
+        /* Before Linux 5.14 this is refused, and pages come when they are touched. */
+        if (madvise((void *)(at - (uintptr_t)at % page), page, MADV_POPULATE_READ) != 0 && errno == EFAULT)
+            return kiln_check_mapping(mapping, side) &&
+                   kiln_side_fail(side, KILN_STREAM_FILE_FAILED, "cannot read it: its device failed");
+    }
+    return true;
 }
 
 void kiln_forget_pages(const KilnMapping *mapping, KilnBytes part)
