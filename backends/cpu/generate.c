@@ -25,8 +25,9 @@ static const KilnKernelStage stages[] = {
     {"plan-memory", kiln_plan_memory},
 };
 
-static MlirValue call_library(KilnEmitter *e, const char *symbol, MlirValue record)
+static MlirValue call_library(KilnEmitter *e, const KilnStatement *call, MlirValue record)
 {
+    const char *symbol = call->origin->attributes.library->symbol;
     return kiln_call_external(e, symbol, &e->m.pointer, 1, &record);
 }
 

@@ -36,7 +36,7 @@ typedef struct KilnEmitRules {
     MlirValue (*weights)(KilnEmitter *e);
     void (*copy)(KilnEmitter *e, MlirValue to, MlirValue from, MlirValue bytes);
     /* Given the address of a KilnCustomCall. */
-    MlirValue (*call_library)(KilnEmitter *e, const char *symbol, MlirValue record);
+    MlirValue (*call_library)(KilnEmitter *e, const KilnStatement *call, MlirValue record);
     /* Where set, it is offered each statement first, and says whether it emitted it. */
     bool (*statement)(KilnEmitter *e, const KilnStatement *statement);
     void (*begin_step)(KilnEmitter *e, const KilnStatement *loop); /* May be NULL. */

@@ -64,7 +64,7 @@ void kiln_emit_library_call(KilnEmitter *e, const KilnStatement *call)
     MlirValue record = kiln_stack_memory(e, sizeof(KilnCustomCall));
     for (int i = 0; i < KILN_COUNT_OF(fields); i++)
         kiln_mlir_store_word(m, fields[i].value, record, fields[i].word);
-    kiln_mlir_store_word(m, e->rules->call_library(e, library->symbol, record), kiln_bound(e, &e->run_key),
+    kiln_mlir_store_word(m, e->rules->call_library(e, call, record), kiln_bound(e, &e->run_key),
                          KILN_WORD_OF(KilnRun, failure));
     kiln_end_leaf(e);
     kiln_mlir_close(m, so_far_so_good, 0, NULL);

@@ -29,6 +29,21 @@ func.func @main(%a: T, %b: T, %x: T) -> (T, T) {
   return %0, %b : T, T
 }""".replace("T", "tensor<1x1000xi32>")
 
+CUSTOM_CALL = """
+func.func @main(%a: tensor<2x3xf32>) -> tensor<2x3xf32> {
+  %0 = stablehlo.multiply %a, %a : tensor<2x3xf32>
+  %1 = stablehlo.custom_call @halve(%0) : (tensor<2x3xf32>) -> tensor<2x3xf32>
+  return %1 : tensor<2x3xf32>
+}"""
+HALVE = """
+#include "custom_call.h"
+const char *halve(const KilnCustomCall *call)
+{
+    for (int i = 0; i < 6; i++)
+        ((float *)call->results[0].data)[i] = ((const float *)call->operands[0].data)[i] / 2;
+    return NULL;
+}"""
+
 # It ends with work under way and memory allocated.
 CLIENT = """
 #include <stdio.h>
@@ -119,6 +134,15 @@ class Commands(CudaTest):
         self.kiln("run", "libmodel.so", *INPUTS, "--trace", "trace.json")
         names = [event["name"] for event in json.loads((self.folder / "trace.json").read_text())["traceEvents"]]
         self.assertRegex("|".join(names), "copy to the device.*sub at graph.mlir:3.*copy to the host")
+
+    def test_a_custom_call_runs_on_the_host_under_its_name(self):
+        self.write("custom.mlir", CUSTOM_CALL)
+        self.write("halve.c", HALVE)
+        self.cc("-c", "-fPIC", "-I", ROOT / "runtime", "halve.c")
+        words = "custom.mlir", "--target", "cuda", "--custom-call", "halve", "--link", "halve.o"
+        self.assert_results(self.results(*words, "-i", "a.npy", "--trace", "trace.json"), LEFT * LEFT / 2)
+        self.assertIn("halve at custom.mlir:4", (self.folder / "trace.json").read_text())
+        self.assertRegex(self.kiln("inspect", *words), "halve at custom.mlir:4 .* on the host")
 
     def test_only_cuda_libraries_carry_the_host_code_and_none_links_cuda(self):
         self.kiln("compile", "graph.mlir", "-o", "libplain.so")

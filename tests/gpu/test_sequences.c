@@ -94,7 +94,7 @@ static const char *visit_the_host(KilnRun *run)
     KilnBuffer from = {run->workspace, shape, 1, KILN_TYPE_I32}, to = {run->buffers[1], shape, 1, KILN_TYPE_I32};
     launch_add(run, from.data, run->buffers[0], 1, NULL);
     KilnCustomCall call = {sizeof call, 1, 1, &from, &to, "", NULL, run};
-    run->failure = kiln_cuda_call_on_host(&call, add_7_unless_negative);
+    run->failure = kiln_cuda_call_on_host(&call, add_7_unless_negative, "add 7", 2);
     launch_add(run, to.data, to.data, 1, NULL);
     return run->failure;
 }

@@ -1,6 +1,4 @@
 /* A leaf that the schedule has left on the host becomes a KilnCudaProduct. */
-#include <string.h>
-
 #include "backends/cuda/emit/emitter.h"
 #include "backends/cuda/schedule/product.h"
 #include "passes/kernel/numbering.h"
@@ -24,7 +22,6 @@ void kiln_emit_cublas_product(KilnEmitter *e, const KilnStatement *statement)
 {
     const KilnMlir *m = &e->m;
     const KilnStore *store = &statement->leaf.stores.items[0];
-    const char *label = statement->kernel->label;
     kiln_begin_leaf(e, 1);
     KilnSurvey survey = kiln_survey(&e->leaf_arena, &statement->leaf);
     KilnProduct p;
@@ -47,9 +44,7 @@ void kiln_emit_cublas_product(KilnEmitter *e, const KilnStatement *statement)
     describe_matrix(e, record, KILN_WORD_OF(KilnCudaProduct, a), p.left, &p.batches, &p.rows, &p.depth);
     describe_matrix(e, record, KILN_WORD_OF(KilnCudaProduct, b), p.right, &p.batches, &p.depth, &p.columns);
     describe_matrix(e, record, KILN_WORD_OF(KilnCudaProduct, c), store->target, &p.batches, &p.rows, &p.columns);
-    const char *symbol = kiln_format(&e->arena, "label%d", e->function_count++);
-    kiln_mlir_store_word(m, kiln_constant_bytes(e, symbol, mlirStringRefCreate(label, strlen(label) + 1), 1), record,
-                         KILN_WORD_OF(KilnCudaProduct, label));
+    kiln_mlir_store_word(m, kiln_emit_label(e, statement), record, KILN_WORD_OF(KilnCudaProduct, label));
     kiln_call_external(e, "kiln_cuda_multiply", NULL, KILN_VALUES(kiln_bound(e, &e->run_key), record));
     kiln_end_leaf(e);
 }

@@ -1,5 +1,8 @@
 /* The host's code. It only queues work for the device, apart from reading the values that steer its loops. */
+#include <string.h>
+
 #include "backends/cuda/emit/emitter.h"
+#include "passes/kernel/numbering.h"
 
 static void call_support(KilnEmitter *e, const char *name, int count, const MlirValue *arguments)
 {
@@ -30,14 +33,22 @@ static void copy_on_device(KilnEmitter *e, MlirValue to, MlirValue from, MlirVal
     call_support(e, "kiln_cuda_copy", KILN_VALUES(run_of(e), to, from, bytes));
 }
 
-static MlirValue call_on_host(KilnEmitter *e, const char *symbol, MlirValue record)
+MlirValue kiln_emit_label(KilnEmitter *e, const KilnStatement *statement)
 {
+    const char *label = statement->kernel->label, *symbol = kiln_format(&e->arena, "label%d", e->function_count++);
+    return kiln_constant_bytes(e, symbol, mlirStringRefCreate(label, strlen(label) + 1), 1);
+}
+
+static MlirValue call_on_host(KilnEmitter *e, const KilnStatement *call, MlirValue record)
+{
+    const char *symbol = call->origin->attributes.library->symbol;
     const KilnMlir *m = &e->m;
     MlirType type = mlirFunctionTypeGet(m->context, 1, &m->pointer, 1, &m->pointer);
     kiln_declare_external(e, symbol, type);
     MlirValue function =
         kiln_mlir_with(m, "func.constant", type, (KilnMlirAttribute){"value", kiln_mlir_symbol(m, symbol)}, 0, NULL);
-    return kiln_call_external(e, "kiln_cuda_call_on_host", &m->pointer, KILN_VALUES(record, function));
+    MlirValue label = kiln_emit_label(e, call), number = kiln_mlir_i64(m, call->kernel->number);
+    return kiln_call_external(e, "kiln_cuda_call_on_host", &m->pointer, KILN_VALUES(record, function, label, number));
 }
 
 static void emit_launch(KilnEmitter *e, const KilnStatement *launch)

@@ -42,34 +42,43 @@ const char *kiln_cuda_error_name(CUresult result)
     return kiln_cuda.cuGetErrorName(result, &name) == CUDA_SUCCESS ? name : "an unknown error";
 }
 
-/* `names` holds a NUL-terminated name for each of the adjacent pointers from `first`. Gives one that is missing. */
-static const char *bind_all(void *library, const char *names, void *first)
+typedef struct Import {
+    const char *name;
+    void *pointer; /* To the pointer that receives it. */
+} Import;
+#define IMPORT(name, ...) {#name, (void *)&kiln_cuda.name},
+
+/* Gives the name of one that is missing, or NULL. */
+static const char *import_all(void *library, const Import *imports, size_t bytes)
 {
-    for (char *pointer = first; *names; names += strlen(names) + 1, pointer += sizeof(void *)) {
-        void *function = dlsym(library, names);
-        if (!function)
-            return names;
-        memcpy(pointer, (void *)&function, sizeof function);
+    const char *missing = NULL;
+    for (size_t i = bytes / sizeof *imports; i-- > 0;) {
+        void *function = dlsym(library, imports[i].name);
+        memcpy(imports[i].pointer, (void *)&function, sizeof function);
+        missing = function ? missing : imports[i].name;
     }
-    return NULL;
+    return missing;
 }
 
 /* Neither library is ever closed: each has threads and exit handlers of its own. */
 static int load_driver(const KilnCallOptions *options)
 {
-    static const char names[] =
-#define KILN_CU_FUNCTION(name, ...) #name "\0"
+    static const Import needed[] = {
+#define KILN_CU_FUNCTION IMPORT
 #include "backends/cuda/support/driver.def"
-        ;
+    };
+    static const Import optional[] = {
+#define KILN_CU_OPTIONAL IMPORT
+#include "backends/cuda/support/driver.def"
+    };
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return kiln_report(options, KILN_NO_DEVICE, "this library needs the NVIDIA driver: %s", dlerror());
-    const char *missing = bind_all(library, names, &kiln_cuda);
+    const char *missing = import_all(library, needed, sizeof needed);
     if (missing)
         return kiln_report(options, KILN_NO_DEVICE,
                            "the NVIDIA driver lacks %s: this library needs one for CUDA 11.4 or later", missing);
-#define KILN_CU_OPTIONAL(name, ...) bind_all(library, #name "\0", (void *)&kiln_cuda.name);
-#include "backends/cuda/support/driver.def"
+    import_all(library, optional, sizeof optional);
 
     CUresult result = kiln_cuda.cuInit(0);
     if (result == CUDA_SUCCESS)
@@ -94,10 +103,10 @@ static void *find_blas(int flags)
 
 static int load_blas(const KilnCallOptions *options)
 {
-    static const char names[] =
-#define KILN_BLAS_FUNCTION(name, ...) #name "\0"
+    static const Import needed[] = {
+#define KILN_BLAS_FUNCTION IMPORT
 #include "backends/cuda/support/driver.def"
-        ;
+    };
     void *library = find_blas(RTLD_NOLOAD);
     if (!library)
         library = find_blas(0);
@@ -106,7 +115,7 @@ static int load_blas(const KilnCallOptions *options)
                            "a large matrix product needs cuBLAS, but none of libcublas.so.%d to libcublas.so.%d can "
                            "be opened: add its folder to LD_LIBRARY_PATH",
                            OLDEST_BLAS, kiln_cuda.version / 1000);
-    const char *missing = bind_all(library, names, (void *)&kiln_cuda.cublasCreate_v2);
+    const char *missing = import_all(library, needed, sizeof needed);
     return missing ? kiln_report(options, KILN_NO_DEVICE, "cuBLAS lacks %s", missing) : KILN_OK;
 }
 

@@ -42,8 +42,9 @@ void kiln_cuda_next_sequence(KilnRun *run, void *cell, int64_t value);
 int64_t kiln_cuda_read(KilnRun *run, const void *address, int64_t bytes);
 
 /* Waits for the device, and runs a function on host copies of the call's buffers. Its `config` and `integers` are in
- * host memory already. Returns what the function returns, or the run's failure. */
-const char *kiln_cuda_call_on_host(const KilnCustomCall *call, KilnCustomFunction function);
+ * host memory already. Returns what the function returns, or the run's failure. `label` and `number` are for traces. */
+const char *kiln_cuda_call_on_host(const KilnCustomCall *call, KilnCustomFunction function, const char *label,
+                                   int64_t number);
 
 /* Strides count elements. One of `row` and `column` is 1, and the other is at least the length of what it steps over.
  */

@@ -13,23 +13,17 @@ static size_t bytes_of(const KilnBuffer *buffer)
     return bytes;
 }
 
-static void allocate_copies(KilnCudaCall *call, int count, const KilnBuffer *originals, KilnBuffer *copies)
-{
-    for (int i = 0; i < count; i++) {
-        copies[i] = originals[i];
-        copies[i].data = kiln_cuda_allocate_host(&call->session, bytes_of(&originals[i]));
-    }
-}
-
-static void call_function(KilnCudaCall *call, const KilnCustomCall *custom, KilnCustomFunction function)
+static void call_function(KilnCudaCall *call, const KilnCustomCall *custom, KilnCustomFunction function,
+                          KilnCudaLabel label)
 {
     int64_t begin = call->timer ? kiln_nanoseconds() : 0;
     call->common.run.failure = function(custom);
     if (call->timer)
-        kiln_cuda_note_host_work(call->timer, (KilnCudaLabel){"library call on the host", "kernel", 0}, begin);
+        kiln_cuda_note_host_work(call->timer, label, begin);
 }
 
-const char *kiln_cuda_call_on_host(const KilnCustomCall *call, KilnCustomFunction function)
+const char *kiln_cuda_call_on_host(const KilnCustomCall *call, KilnCustomFunction function, const char *label,
+                                   int64_t number)
 {
     KilnCudaCall *cuda = call->run;
     kiln_cuda_may_wait(&cuda->session, "run a library call on the host");
@@ -41,12 +35,16 @@ const char *kiln_cuda_call_on_host(const KilnCustomCall *call, KilnCustomFunctio
     KilnCustomCall on_host = *call;
     on_host.operands = copies;
     on_host.results = copies + call->operand_count;
-    allocate_copies(cuda, call->operand_count, call->operands, copies);
-    allocate_copies(cuda, call->result_count, call->results, copies + call->operand_count);
-    for (int i = 0; i < call->operand_count; i++)
-        kiln_cuda_download(cuda, copies[i].data, call->operands[i].data, bytes_of(&copies[i]));
+    for (int i = 0; i < count; i++) {
+        bool is_operand = i < call->operand_count;
+        const KilnBuffer *original = is_operand ? &call->operands[i] : &call->results[i - call->operand_count];
+        copies[i] = *original;
+        copies[i].data = kiln_cuda_allocate_host(&cuda->session, bytes_of(original));
+        if (is_operand)
+            kiln_cuda_download(cuda, copies[i].data, original->data, bytes_of(original));
+    }
     if (kiln_cuda_wait(cuda)) {
-        call_function(cuda, &on_host, function);
+        call_function(cuda, &on_host, function, (KilnCudaLabel){label, "kernel", number});
         for (int i = 0; i < call->result_count; i++)
             kiln_cuda_upload(cuda, call->results[i].data, on_host.results[i].data, bytes_of(&call->results[i]));
         kiln_cuda_wait(cuda);
