@@ -8,14 +8,16 @@ func.func @main(%x: tensor<8xi32>, %y: tensor<8xi32>) -> (tensor<8xi32>, tensor<
   return %0, %1, %2 : tensor<8xi32>, tensor<8xi32>, tensor<8xi32>
 }
 // -----
+// Which NaN comes out depends on the device, so its bits are left out.
 // given: x = f32([0.5, -2.5, 0.49999997, 8388609, -0.25, inf, nan])
-// want: f32([1, -3, 0, 8388609, -0.0, inf, nan]).view("u4"), np.isfinite(x), np.sign(x)
-func.func @main(%x: tensor<7xf32>) -> (tensor<7xui32>, tensor<7xi1>, tensor<7xf32>) {
+// want: (r := f32([1, -3, 0, 8388609, -0.0, inf, nan])), r[:6].view("u4"), np.isfinite(x), np.sign(x)
+func.func @main(%x: tensor<7xf32>) -> (tensor<7xf32>, tensor<6xui32>, tensor<7xi1>, tensor<7xf32>) {
   %0 = stablehlo.round_nearest_afz %x : tensor<7xf32>
-  %bits = stablehlo.bitcast_convert %0 : (tensor<7xf32>) -> tensor<7xui32>
+  %numbers = stablehlo.slice %0 [0:6] : (tensor<7xf32>) -> tensor<6xf32>
+  %bits = stablehlo.bitcast_convert %numbers : (tensor<6xf32>) -> tensor<6xui32>
   %1 = stablehlo.is_finite %x : (tensor<7xf32>) -> tensor<7xi1>
   %2 = stablehlo.sign %x : tensor<7xf32>
-  return %bits, %1, %2 : tensor<7xui32>, tensor<7xi1>, tensor<7xf32>
+  return %0, %bits, %1, %2 : tensor<7xf32>, tensor<6xui32>, tensor<7xi1>, tensor<7xf32>
 }
 // -----
 // Powers of two are exact in both directions.

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from library import KilnError
 
+from . import openblas
 from .cases import Case
 
 VERSION = 1
@@ -33,6 +34,8 @@ class Writer:
         self._tar.addfile(member, io.BytesIO(data))
 
     def add(self, kind: str, case: Case, library: bytes) -> None:
+        if openblas.is_needed_by(library) and not (self._folder / openblas.ARCHIVE).exists():
+            openblas.pack(library, self._folder)
         arrays = io.BytesIO()
         np.savez(arrays, *case.arguments, *case.expected)
         self._add_file("arrays.npz", arrays.getvalue())

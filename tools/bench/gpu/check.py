@@ -12,6 +12,7 @@ from typing import Any
 
 from library import ROOT, KilnError
 
+from . import openblas
 from .archive import GIVEN, Reader
 from .cases import Case, judge
 from .device import DeviceCall, open_device
@@ -76,7 +77,7 @@ class Checker:
                 self._race(case.name, library)
             self._counts["passed"] += 1
         except KilnError as error:
-            self.note("skipped" if "libopenblas.so.0: cannot open" in str(error) else "failed", case.name, error)
+            self.note("skipped" if f"{openblas.SONAME}: cannot open" in str(error) else "failed", case.name, error)
 
     def finish(self) -> bool:
         """Prints the totals, and gives whether all is well."""

@@ -12,6 +12,8 @@ from pathlib import Path
 import numpy as np
 from library import Call, KilnError
 
+from . import openblas
+
 DEVICE_CUDA = 1
 POISON, MARGIN_BYTES = 0xA5, 256
 OLDEST_BLAS = 11
@@ -69,6 +71,8 @@ class DeviceCall(Call):
 
     def __init__(self, library: Path, arguments: Sequence[np.ndarray]) -> None:
         open_device()
+        if openblas.is_needed_by(library.read_bytes()):
+            openblas.load()
         super().__init__(library, arguments)
         self._ops = DeviceOps.from_address(self._device_ops)
         self._addresses: list[int] = []  # Of each argument and then each result, with its margins.

@@ -24,9 +24,12 @@ from .cases import CORPUS_MODULE, Case, corpus_cases, own_cases
 MOST_BYTES = 50_000_000
 # The runner keeps the layout of the checkout, where workloads look for the examples.
 RUNNER_FILES = "tools/bench/**/*.py", "docs/examples/*/export.py"
-LAUNCHER = """import sys
+LAUNCHER = """import importlib.util
+import sys
 from pathlib import Path
 
+if sys.version_info < (3, 10) or not importlib.util.find_spec("numpy"):
+    sys.exit("error: this needs Python 3.10 or later, with NumPy")
 sys.dont_write_bytecode = True
 sys.path[0] = str(Path(__file__).resolve().parent / "tools/bench")
 from gpu.check import main
