@@ -25,6 +25,7 @@ static LLVMModuleRef lower(MlirOperation kernels, LLVMContextRef context)
     mlirPassManagerAddOwnedPass(passes, mlirCreateConversionSCFToControlFlowPass());
     mlirPassManagerAddOwnedPass(passes, mlirCreateConversionConvertVectorToLLVMPass());
     mlirPassManagerAddOwnedPass(passes, mlirCreateConversionConvertGpuOpsToNVVMOps());
+    mlirPassManagerAddOwnedPass(passes, mlirCreateConversionConvertMathToLLVMPass()); /* What libdevice lacks. */
     mlirPassManagerAddOwnedPass(passes, mlirCreateConversionReconcileUnrealizedCastsPass());
     bool lowered = mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(passes, kernels));
     mlirPassManagerDestroy(passes);

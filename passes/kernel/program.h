@@ -95,7 +95,7 @@ struct KilnStatement {
      * takes no second step if that is 0. */
     KilnExpr first;
     int step;
-    int threads;     /* Of a LAUNCH. */
+    int threads;     /* Of a LAUNCH, or of a BARRIER that only holds up a warp. */
     KilnExpr thread; /* The variable that numbers them. */
     int64_t shared_bytes;
     /* Above 0, a loop around launches tells them its counter modulo this, and the quotient through its one input. So

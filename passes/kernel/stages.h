@@ -29,6 +29,8 @@ void kiln_swap_carries(KilnProgram *program);
 void kiln_swap_in_loop(KilnProgram *program, KilnStatement *loop);
 /* Splits axes that indices divide, and joins those that indices run through as one. */
 void kiln_normalise_axes(KilnProgram *program, KilnLeaf *leaf);
+/* What a schedule should tell users of a leaf that is a large copy, or a scatter done in the given way; else NULL. */
+const char *kiln_remark_on(KilnProgram *program, const KilnNode *origin, const KilnLeaf *leaf, const char *scattering);
 /* Cuts long blocks into routines, since LLVM's time grows faster than the length of a function. */
 void kiln_bound_functions(KilnProgram *program);
 /* Gives every buffer in use its storage and offset. It follows the back end's schedule, which adds buffers. */

@@ -13,12 +13,12 @@ import numpy as np
 DTYPES = {"f32": np.float32, "f64": np.float64, "i32": np.int32, "i64": np.int64, "i8": np.int8}
 
 
-def kiln(*arguments):
+def kiln(*arguments, **variables):
     done = subprocess.run(
         [os.environ["KILN"], *map(str, arguments)],
         capture_output=True,
         text=True,
-        env=os.environ | {"KILN_POISON": "1"},
+        env=os.environ | {"KILN_POISON": "1"} | variables,
         check=False,
     )
     if done.returncode:
@@ -38,11 +38,15 @@ class KernelTest(unittest.TestCase):
         self.function = json.loads(kiln("inspect", "--json", library))["functions"][0]
         for values in sizes:
             self.save_inputs(values, indices)
-            wanted = self.results(self.graph, "--interpret")
-            results = self.results(library, "--threads", 3)
-            for got, want, alone in zip(results, wanted, self.results(library, "--threads", 1), strict=True):
-                np.testing.assert_allclose(got, want, rtol=1e-4, atol=1e-4 * np.abs(want).max(initial=0))
-                self.assertEqual(got.tobytes(), alone.tobytes())
+            for got, want in zip(self.run_library(library), self.results(self.graph, "--interpret"), strict=True):
+                tolerance = 1e-4 if np.issubdtype(want.dtype, np.floating) else 0
+                np.testing.assert_allclose(got, want, rtol=tolerance, atol=tolerance * np.abs(want).max(initial=0))
+
+    def run_library(self, library):
+        results = self.results(library, "--threads", 3)
+        for got, alone in zip(results, self.results(library, "--threads", 1), strict=True):
+            self.assertEqual(got.tobytes(), alone.tobytes())
+        return results
 
     def save_inputs(self, sizes, indices):
         random, inputs = np.random.default_rng(0), {}
@@ -54,8 +58,8 @@ class KernelTest(unittest.TestCase):
             )
         np.savez(self.folder / "in.npz", **inputs)
 
-    def results(self, program, *flags):
-        kiln("run", program, "-i", self.folder / "in.npz", "-o", self.folder / "out.npz", *flags)
+    def results(self, program, *flags, **variables):
+        kiln("run", program, "-i", self.folder / "in.npz", "-o", self.folder / "out.npz", *flags, **variables)
         with np.load(self.folder / "out.npz") as archive:
             return [archive[f"out{i}"] for i in range(len(archive.files))]
 

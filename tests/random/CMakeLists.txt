@@ -4,3 +4,7 @@ set_target_properties(test_random PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_
 target_link_libraries(test_random PRIVATE kiln_compiler)
 add_test(NAME random_passes COMMAND test_random --passes --count 1000)
 add_test(NAME random_compiled COMMAND test_random --count 300)
+add_test(NAME random_cuda COMMAND test_random --cuda --count 80)
+add_dependencies(test_random cudasim)
+set_tests_properties(random_cuda PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
+                     "LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/lib/cudasim;CUDASIM_RACES=1;CUDASIM_SEED=1")

@@ -94,6 +94,7 @@ KilnResult compare_results(const Run *run, void *const *results, const char *sou
 typedef struct Observer {
     const Run *runs;
     KilnDiagnostics *diagnostics;
+    bool for_gpu;
 } Observer;
 
 static KilnResult compare_evaluation(const Observer *observer, const KilnModule *module, const char *source)
@@ -122,13 +123,14 @@ static KilnResult optimise_and_compare(Observer *observer, const KilnSource *sou
     /* Evaluating after each pass names the culprit, which is worth its cost only where someone is told. */
     KilnPipeline pipeline = {.diagnostics = observer->diagnostics,
                              .observe = observer->diagnostics->stream ? compare_after_pass : NULL,
-                             .context = observer};
+                             .context = observer,
+                             .for_gpu = observer->for_gpu};
     KILN_TRY(kiln_read_ir(source, copy, observer->diagnostics));
     KILN_TRY(kiln_optimise(&pipeline, copy));
     return compare_evaluation(observer, copy, "after the passes");
 }
 
-KilnResult check_passes(const Run *runs, KilnDiagnostics *diagnostics)
+KilnResult check_passes(const Run *runs, bool for_gpu, KilnDiagnostics *diagnostics)
 {
     char *text = NULL;
     size_t size = 0;
@@ -138,7 +140,8 @@ KilnResult check_passes(const Run *runs, KilnDiagnostics *diagnostics)
     kiln_print_module(stream, runs->program->module);
     fclose(stream);
     KilnModule *copy = kiln_module_create();
-    KilnResult result = optimise_and_compare(&(Observer){runs, diagnostics}, &(KilnSource){"random", text, size}, copy);
+    KilnResult result =
+        optimise_and_compare(&(Observer){runs, diagnostics, for_gpu}, &(KilnSource){"random", text, size}, copy);
     kiln_module_destroy(copy);
     free(text);
     return result;

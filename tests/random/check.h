@@ -18,8 +18,9 @@ KilnResult prepare_runs(const Program *program, Run *runs, KilnDiagnostics *diag
 KilnResult compare_results(const Run *run, void *const *results, const char *source, KilnDiagnostics *diagnostics);
 
 /* Printing, reading back and optimising the program leaves the evaluator's answers as they were. */
-KilnResult check_passes(const Run *runs, KilnDiagnostics *diagnostics);
-/* Compiled code gives those answers within its buffers, and the same bits at any thread count. Optimises the module. */
+KilnResult check_passes(const Run *runs, bool for_gpu, KilnDiagnostics *diagnostics);
+/* Compiled code gives those answers within its buffers, and on a CPU the same bits at any thread count.
+ * Optimises the module. */
 KilnResult check_compiled(const Run *runs, KilnCompileOptions target, KilnDiagnostics *diagnostics);
 
 #endif

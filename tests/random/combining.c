@@ -225,6 +225,18 @@ static void choose_ordered_combiner(Generator *g, Fold *fold)
     kiln_region_set_results(g->module, fold->region, fold->count, results);
 }
 
+/* Where any one of the updates that overwrite an element may win, they must all be alike. */
+static void settle_overwrites(Generator *g, Fold *fold)
+{
+    for (int lane = 0; lane < fold->count; lane++) {
+        if (fold->region->results[lane] != fold->region->parameters[fold->count + lane])
+            continue;
+        KilnValue *scalar = value_of(g, kiln_scalar_type(g->module, fold->new[lane]->type->element));
+        fold->bounds[lane] = fmax(fold->bounds[lane], bound_of(g, scalar));
+        fold->new[lane] = kiln_splat(g->b, scalar, fold->new[lane]->type);
+    }
+}
+
 void step_scatter(Generator *g)
 {
     KilnValue *x = any_value(g, 1), *starts[MAX_AXES];
@@ -241,6 +253,8 @@ void step_scatter(Generator *g)
         choose_ordered_combiner(g, &fold);
     else
         choose_combiner(g, &fold, g->either_zero ? (double)greatest(g, type_of(g, KILN_I32, batch)->count) : 0);
+    if (g->recipe.for_gpu)
+        settle_overwrites(g, &fold);
     g->may_round &= !g->either_zero;
     const KilnNode *node = kiln_scatter(g->b, fold.count, fold.old, fold.new, starts, fold.region);
     offer_results(g, &fold, node);

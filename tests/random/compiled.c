@@ -142,12 +142,13 @@ static KilnResult make_call(Call *call, KilnDiagnostics *diagnostics)
     KilnResultSlot *slots = place_results(call, signature, arguments);
     size_t size = 0;
     int status = kiln_workspace_bytes(call->function, call->run->sizes, &size, &options);
-    if (status == KILN_OK) {
+    if (status == KILN_OK && !call->function->device_ops) {
         options.workspace_bytes =
             (size + KILN_WORKSPACE_ALIGNMENT - 1) / KILN_WORKSPACE_ALIGNMENT * KILN_WORKSPACE_ALIGNMENT;
         options.workspace = guarded_buffer(call, options.workspace_bytes, NULL, true);
-        status = kiln_invoke(call->function, arguments, slots, &options);
     }
+    if (status == KILN_OK)
+        status = kiln_invoke(call->function, arguments, slots, &options);
     if (status != KILN_OK)
         return kiln_fail(diagnostics, NULL, "the call failed: %s: %s", kiln_status_text(status), message);
     if (call->uses_views)
@@ -187,7 +188,7 @@ static KilnResult check_run(const Run *run, const KilnFunctionInfo *function, Ki
     KilnResult result = KILN_DONE;
     for (int i = 0; i < 2 + tries_views(run->program) && result == KILN_DONE; i++) {
         result = make_call(&calls[i], diagnostics);
-        if (result == KILN_DONE && i > 0)
+        if (result == KILN_DONE && i > 0 && !function->device_ops)
             result = compare_bits(&calls[0], &calls[i], diagnostics);
     }
     for (int i = 0; i < KILN_COUNT_OF(calls); i++)

@@ -7,24 +7,26 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "backends/cuda/target.h"
 #include "compiler/files.h"
 #include "ir/text.h"
 #include "passes/pipeline.h"
 #include "tests/random/check.h"
 
 static const char usage[] =
-    "usage: test_random [--passes] [--first SEED] [--count N] [--batch N] [--max-failures N] [--seconds N]\n"
+    "usage: test_random [--passes] [--cuda] [--first SEED] [--count N] [--batch N] [--max-failures N] [--seconds N]\n"
     "                   [--cpu NAME] [--no-shrink] [--print]\n"
     "  --passes     compare the evaluator before and after the graph passes, in place of compiled code\n"
+    "  --cuda       compile for a GPU, and run on whichever driver the dynamic linker finds\n"
     "  --batch      how many graphs share one program\n"
     "  --seconds    the processor time after which a program counts as hung\n"
     "  --no-shrink  report failures without looking for a smaller graph\n"
     "  --print      print the programs, and check nothing\n";
 
-enum { MAX_WAITING_SECONDS = 600 };
+enum { MAX_WAITING_SECONDS = 600, SKIPPED = 77 };
 
 typedef struct Options {
-    int passes_only, no_shrink, prints;
+    int passes_only, for_gpu, no_shrink, prints;
     uint64_t first, count, batch, max_failures, seconds;
     KilnCompileOptions target;
 } Options;
@@ -36,7 +38,7 @@ static KilnResult check(const Options *options, Recipe recipe, KilnDiagnostics *
     KILN_TRY(generate_program(recipe, &program, diagnostics));
     KILN_TRY(prepare_runs(&program, runs, diagnostics));
     if (options->passes_only || diagnostics->stream)
-        KILN_TRY(check_passes(runs, diagnostics));
+        KILN_TRY(check_passes(runs, options->for_gpu, diagnostics));
     return options->passes_only ? KILN_DONE : check_compiled(runs, options->target, diagnostics);
 }
 
@@ -95,8 +97,8 @@ static void print_program(Recipe recipe)
 
 static void report(const Options *options, Recipe recipe, int status)
 {
-    printf("\nFAILED: --first %" PRIu64 " --count %d%s\n", recipe.first_seed, recipe.graph_count,
-           options->passes_only ? " --passes" : "");
+    printf("\nFAILED: --first %" PRIu64 " --count %d%s%s\n", recipe.first_seed, recipe.graph_count,
+           options->passes_only ? " --passes" : "", options->for_gpu ? " --cuda" : "");
     if (!options->no_shrink)
         recipe = shrink(options, recipe, status);
     status = attempt(options, recipe, true);
@@ -104,6 +106,11 @@ static void report(const Options *options, Recipe recipe, int status)
         printf("ended by a signal: %s\n", strsignal(WTERMSIG(status)));
     if (!options->no_shrink)
         print_program(recipe);
+}
+
+static Recipe recipe_of(const Options *options, uint64_t first_seed, int graph_count)
+{
+    return (Recipe){first_seed, graph_count, .for_gpu = options->for_gpu};
 }
 
 /* Halves a failing program until the failure has one graph, or needs them all. Returns how many failures it found. */
@@ -114,9 +121,9 @@ static uint64_t check_batch(const Options *options, Recipe recipe)
         return 0;
     uint64_t failures = 0;
     if (half) {
-        failures += check_batch(options, (Recipe){.first_seed = recipe.first_seed, .graph_count = half});
-        failures += check_batch(options, (Recipe){.first_seed = recipe.first_seed + (uint64_t)half,
-                                                  .graph_count = recipe.graph_count - half});
+        failures += check_batch(options, recipe_of(options, recipe.first_seed, half));
+        failures +=
+            check_batch(options, recipe_of(options, recipe.first_seed + (uint64_t)half, recipe.graph_count - half));
     }
     if (!failures)
         report(options, recipe, status);
@@ -128,7 +135,7 @@ static uint64_t check_range(const Options *options)
     uint64_t done = 0, failures = 0;
     while (done < options->count && failures < options->max_failures) {
         uint64_t batch = options->count - done < options->batch ? options->count - done : options->batch;
-        Recipe recipe = {.first_seed = options->first + done, .graph_count = (int)batch};
+        Recipe recipe = recipe_of(options, options->first + done, (int)batch);
         if (options->prints)
             print_program(recipe);
         else
@@ -144,12 +151,17 @@ static bool parse_options(int argc, char **argv, Options *options)
 {
     uint64_t *const numbers[] = {&options->first, &options->count, &options->batch, &options->max_failures,
                                  &options->seconds};
-    const struct option known[] = {
-        {"first", required_argument, NULL, 'n'},           {"count", required_argument, NULL, 'n'},
-        {"batch", required_argument, NULL, 'n'},           {"max-failures", required_argument, NULL, 'n'},
-        {"seconds", required_argument, NULL, 'n'},         {"cpu", required_argument, NULL, 'c'},
-        {"passes", no_argument, &options->passes_only, 1}, {"no-shrink", no_argument, &options->no_shrink, 1},
-        {"print", no_argument, &options->prints, 1},       {0}};
+    const struct option known[] = {{"first", required_argument, NULL, 'n'},
+                                   {"count", required_argument, NULL, 'n'},
+                                   {"batch", required_argument, NULL, 'n'},
+                                   {"max-failures", required_argument, NULL, 'n'},
+                                   {"seconds", required_argument, NULL, 'n'},
+                                   {"cpu", required_argument, NULL, 'c'},
+                                   {"passes", no_argument, &options->passes_only, 1},
+                                   {"no-shrink", no_argument, &options->no_shrink, 1},
+                                   {"print", no_argument, &options->prints, 1},
+                                   {"cuda", no_argument, &options->for_gpu, 1},
+                                   {0}};
     for (int index, kind; (kind = getopt_long(argc, argv, "", known, &index)) != -1;) {
         char *end = "";
         if (kind == 'n')
@@ -162,6 +174,14 @@ static bool parse_options(int argc, char **argv, Options *options)
     return optind == argc && options->batch >= 1 && options->batch <= MAX_GRAPHS;
 }
 
+static bool has_cuda_toolkit(void)
+{
+    KilnArena arena = {0};
+    KilnResult result = kiln_find_cuda_toolkit(&arena, &(KilnCudaTarget){0}, &(KilnDiagnostics){.stream = stderr});
+    kiln_arena_release(&arena);
+    return result == KILN_DONE;
+}
+
 int main(int argc, char **argv)
 {
     Options options = {.count = 200, .batch = 8, .max_failures = 10, .seconds = 20};
@@ -169,12 +189,15 @@ int main(int argc, char **argv)
         fputs(usage, stderr);
         return 2;
     }
+    if (options.for_gpu && !has_cuda_toolkit())
+        return SKIPPED;
     KilnTemporaryFolder folder;
     if (kiln_make_temporary_folder(&folder, &(KilnDiagnostics){.stream = stderr}) != KILN_DONE)
         return 1;
     char library_path[PATH_MAX + 16];
     snprintf(library_path, sizeof library_path, "%s/librandom.so", folder.path);
     options.target.output = library_path;
+    options.target.device = options.for_gpu ? KILN_DEVICE_CUDA : KILN_DEVICE_CPU;
     uint64_t failures = check_range(&options);
     kiln_remove_temporary_folder(&folder);
     return failures != 0;

@@ -11,6 +11,7 @@ enum { RUN_COUNT = 3, MAX_GRAPHS = 32, MAX_SYMBOLS = 2 * MAX_GRAPHS, MAX_STEPS =
 typedef struct Recipe {
     uint64_t first_seed;
     int graph_count;
+    bool for_gpu; /* Where any of the updates that overwrite one element may win. */
     /* These shrink a program. */
     uint64_t skipped_steps, dropped_outputs;
 } Recipe;

@@ -61,7 +61,6 @@ void kiln_schedule_leaf(const KilnSite *site, KilnStatement *statement)
 /* Leaves a word for users on the first statement that a copy or a scatter turns into. */
 static void schedule_and_remark(const KilnSite *site, KilnStatement *statement)
 {
-    KilnArena *arena = site->program->arena;
     const KilnLeaf leaf = statement->leaf;
     int first = site->block->count;
     site->program->scheduling = statement->kernel;
@@ -71,13 +70,9 @@ static void schedule_and_remark(const KilnSite *site, KilnStatement *statement)
         return;
     KilnStatement *scheduled = site->block->items[first];
     const KilnStatement *top = scheduled->kind == KILN_ROUTINE ? scheduled->blocks[0].items[0] : scheduled;
-    KilnExpr bytes = kiln_buffer_bytes(leaf.stores.items[0].target->buffer);
-    if (leaf.copy_reason && bytes->range.high > KILN_MAX_STACK_BUFFER_BYTES)
-        scheduled->remark = kiln_format(arena, "copy of %s bytes, because %s", kiln_expr_text(bytes), leaf.copy_reason);
-    else if (statement->origin && statement->origin->op == KILN_OP_SCATTER && !leaf.copy_reason)
-        scheduled->remark =
-            kiln_format(arena, "scatter of %s elements in place, %s", kiln_expr_text(leaf.axes->points),
-                        top->parallel_depth || site->threaded ? "each thread writing its own part" : "on one thread");
+    scheduled->remark =
+        kiln_remark_on(site->program, statement->origin, &leaf,
+                       top->parallel_depth || site->threaded ? "each thread writing its own part" : "on one thread");
 }
 
 static void schedule_block(KilnSite site, KilnBlock *block)

@@ -96,6 +96,10 @@ static void keep_for_loop(Keeper *keeper, KilnStatement *loop, KilnBlock *block,
                 kiln_buffer(keeper->program, (*window)->buffer->element, (*window)->length, KILN_IN_WORKSPACE);
     copy_windows(keeper, loop, block, true);
     kiln_move_places(keeper->program, loop, move_to_copy, keeper);
+    KILN_EACH(carry, loop->carried) {
+        const Window *window = kiln_table_get(&keeper->by_memory, kiln_memory_of(*carry));
+        *carry = window && window->copy ? window->copy : *carry;
+    }
     KILN_PUSH(keeper->program->arena, block, loop);
     copy_windows(keeper, loop, block, false);
 }

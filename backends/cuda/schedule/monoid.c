@@ -108,6 +108,34 @@ KilnScalar *kiln_join_across(const KilnMonoid *monoid, KilnExpr thread, int dist
     return kiln_join(monoid, kiln_choose(monoid, upper, *others, own), kiln_choose(monoid, upper, own, *others));
 }
 
+KilnScalar *kiln_keep(const KilnMonoid *monoid, KilnLeaf *leaf, const KilnScalar *values)
+{
+    KilnScalar *places = new_values(monoid);
+    for (int i = 0; i < monoid->width; i++) {
+        places[i] = kiln_register(monoid->program, values[i]->element);
+        kiln_assign(monoid->program, leaf, places[i], values[i]);
+    }
+    return places;
+}
+
+KilnGuard kiln_append_guard(const KilnCrew *crew, KilnBlock *block, KilnScalar has_work)
+{
+    if (kiln_scalar_is(has_work, 1))
+        return (KilnGuard){0};
+    KilnLeaf *before = kiln_thread_leaf(crew, block);
+    return (KilnGuard){before, kiln_thread_leaf(crew, kiln_append_if(crew->program, block, has_work))};
+}
+
+KilnScalar *kiln_guarded(const KilnMonoid *monoid, KilnGuard guard, KilnScalar *values)
+{
+    if (!guard.within)
+        return values;
+    KilnScalar *places = kiln_keep(monoid, guard.before, monoid->identity);
+    for (int i = 0; i < monoid->width; i++)
+        kiln_assign(monoid->program, guard.within, places[i], values[i]);
+    return places;
+}
+
 typedef struct Replacement {
     KilnScalar fold;
     const KilnScalar *values;

@@ -43,14 +43,6 @@ static void assign_all(const Running *fold, KilnLeaf *leaf, const KilnScalar *pl
         kiln_assign(fold->monoid.program, leaf, places[i], values[i]);
 }
 
-static KilnScalar *new_registers(const Running *fold)
-{
-    KilnScalar *places = KILN_ARRAY(fold->monoid.program->arena, KilnScalar, fold->monoid.width);
-    for (int i = 0; i < fold->monoid.width; i++)
-        places[i] = kiln_register(fold->monoid.program, fold->monoid.identity[i]->element);
-    return places;
-}
-
 static KilnScalar go_to(const Scan *scan, KilnTransform *transform, KilnExpr step, int lane)
 {
     kiln_walk_to(transform, &scan->rows, scan->row, 0);
@@ -58,13 +50,16 @@ static KilnScalar go_to(const Scan *scan, KilnTransform *transform, KilnExpr ste
 }
 
 /* Has `own` advance the carry by a chunk, and gives each of `lanes`, which may be NULL, its results. */
-static void take_chunk(const Scan *scan, const Running *fold, KilnExpr step, KilnLeaf *own, KilnLeaf *lanes)
+static void take_chunk(const Scan *scan, const Running *fold, KilnExpr step, KilnGuard guard, KilnLeaf *own,
+                       KilnLeaf *lanes)
 {
     const KilnMonoid *monoid = &fold->monoid;
     KilnScalar *sums[KILN_ACCESS_BYTES] = {0}, *before = NULL, *others;
     for (int lane = 0; lane < scan->along.width; lane++) {
         KilnTransform transform = {.program = scan->program};
-        KilnScalar *inputs = kiln_inputs_at(monoid, &transform, go_to(scan, &transform, step, lane));
+        go_to(scan, &transform, step, lane);
+        KilnScalar *inputs = kiln_guarded(
+            monoid, guard, kiln_inputs_at(monoid, &transform, kiln_scalar_integer(scan->program, KILN_BOOL, 1)));
         sums[lane] = lane ? kiln_join(monoid, sums[lane - 1], inputs) : inputs;
     }
     KilnScalar *total = sums[scan->along.width - 1];
@@ -76,9 +71,7 @@ static void take_chunk(const Scan *scan, const Running *fold, KilnExpr step, Kil
     before = before ? kiln_join(monoid, fold->carry, before) : fold->carry;
     assign_all(fold, own, fold->carry, kiln_join(monoid, fold->carry, total));
     for (int lane = 0; lanes && lane < scan->along.width; lane++) {
-        KilnScalar *results = new_registers(fold);
-        assign_all(fold, own, results, kiln_join(monoid, before, sums[lane]));
-        kiln_replace_fold(monoid, &lanes[lane], results);
+        kiln_replace_fold(monoid, &lanes[lane], kiln_keep(monoid, own, kiln_join(monoid, before, sums[lane])));
     }
 }
 
@@ -116,13 +109,15 @@ static void sweep(Scan *scan, const KilnCrew *crew, bool totals_only)
     KilnStatement *chunk = kiln_append_loop(program, &loop->blocks[0], chunks);
     KilnExpr step = kiln_expr_add(
         kiln_expr_mul(kiln_expr_add(kiln_expr_mul(scan->segment, chunks), chunk->counter), members), member);
+    KilnScalar within =
+        kiln_scalar_binary(program, KILN_OP_AND, exists, go_to(scan, &(KilnTransform){.program = program}, step, 0));
+    KilnGuard guard = kiln_append_guard(crew, &chunk->blocks[0], within);
     KilnLeaf *own = kiln_thread_leaf(crew, &chunk->blocks[0]), *storing = NULL;
     for (int lane = 0; lane < scan->along.width; lane++)
         lanes[lane] = scan->leaf;
     KILN_EACH(fold, scan->folds) {
-        fold->carry = new_registers(fold);
-        assign_all(fold, starting, fold->carry, totals_only ? fold->monoid.identity : first_carry(scan, fold));
-        take_chunk(scan, fold, step, own, totals_only ? NULL : lanes);
+        fold->carry = kiln_keep(&fold->monoid, starting, totals_only ? fold->monoid.identity : first_carry(scan, fold));
+        take_chunk(scan, fold, step, guard, own, totals_only ? NULL : lanes);
     }
     if (totals_only) {
         KilnScalar leads = kiln_scalar_binary(program, KILN_OP_AND, exists,
@@ -132,11 +127,11 @@ static void sweep(Scan *scan, const KilnCrew *crew, bool totals_only)
             assign_all(fold, storing, at_segment(scan, fold, fold->totals, scan->segment), fold->carry);
         return;
     }
+    storing = kiln_thread_leaf(crew, kiln_append_if(program, &chunk->blocks[0], within));
+    storing->lanes = scan->along.width;
     for (int lane = 0; lane < scan->along.width; lane++) {
         KilnTransform transform = {.program = program};
-        KilnScalar within = kiln_scalar_binary(program, KILN_OP_AND, exists, go_to(scan, &transform, step, lane));
-        storing = storing ? storing : kiln_thread_leaf(crew, kiln_append_if(program, &chunk->blocks[0], within));
-        storing->lanes = scan->along.width;
+        go_to(scan, &transform, step, lane);
         kiln_transform_stores(&transform, &lanes[lane], storing);
         kiln_transform_release(&transform);
     }

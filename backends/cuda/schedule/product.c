@@ -84,7 +84,6 @@ bool kiln_leave_to_cublas(const KilnCrew *host, KilnLeaf leaf, const KilnSurvey 
         return false;
     KilnStatement *call = kiln_append_leaf(program, host->block, leaf.axes);
     call->origin = host->origin;
-    call->remark = "matrix product by cuBLAS";
     if (stores_it_plainly(&leaf, &p)) {
         call->leaf = leaf;
         return true;

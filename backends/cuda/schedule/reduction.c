@@ -27,6 +27,7 @@ typedef struct Reducer {
     const KilnCrew *crew;
     const Plan *plan;
     KilnBlock *block;
+    KilnScalar exists; /* Whether the thread has a point. */
     KilnExpr member, part;
 } Reducer;
 
@@ -103,16 +104,6 @@ static KilnScalar *join_warps(const Reducer *r, const KilnMonoid *monoid, const 
     return kiln_fold_over(monoid, over, monoid->identity, received);
 }
 
-static KilnScalar *keep(const KilnMonoid *monoid, KilnLeaf *leaf, KilnScalar *values)
-{
-    for (int i = 0; i < monoid->width; i++) {
-        KilnScalar place = kiln_register(monoid->program, values[i]->element);
-        kiln_assign(monoid->program, leaf, place, values[i]);
-        values[i] = place;
-    }
-    return values;
-}
-
 /* Computes the leaf's first folds, which share a loop, in all members. Returns false if none are left. */
 static bool reduce_next_folds(const Reducer *r, KilnLeaf *leaf)
 {
@@ -130,6 +121,7 @@ static bool reduce_next_folds(const Reducer *r, KilnLeaf *leaf)
 
     KilnExpr thread = r->crew->launch->thread;
     int group = r->plan->members * r->plan->adjacent;
+    KilnGuard guard = kiln_append_guard(r->crew, r->block, r->exists);
     KilnLeaf *own = kiln_thread_leaf(r->crew, r->block), *sending = NULL, *receiving = NULL;
     if (group > KILN_WARP) {
         KilnExpr lane = kiln_expr_mod(thread, kiln_expr(program->exprs, KILN_WARP));
@@ -144,18 +136,29 @@ static bool reduce_next_folds(const Reducer *r, KilnLeaf *leaf)
     }
     for (int i = 0; i < count; i++) {
         KilnMonoid monoid = kiln_monoid_of(program, folds[i]);
-        KilnScalar *total = part_of_member(r, &monoid), *others;
+        KilnScalar *total = kiln_guarded(&monoid, guard, part_of_member(r, &monoid)), *others;
         for (int distance = r->plan->adjacent; distance < group && distance < KILN_WARP; distance *= 2)
             total = kiln_join_across(&monoid, thread, distance, total, &others);
-        total = keep(&monoid, own, total);
+        total = kiln_keep(&monoid, own, total);
         if (sending)
-            total = keep(&monoid, receiving, join_warps(r, &monoid, total, sending));
+            total = kiln_keep(&monoid, receiving, join_warps(r, &monoid, total, sending));
         kiln_replace_fold(&monoid, leaf, kiln_join(&monoid, monoid.initial, total));
     }
     return true;
 }
 
-/* Threads beyond the last point go through its folds too, since shuffles and barriers wait for them. */
+static bool works_in_place(KilnLeaf leaf)
+{
+    KilnArena arena = {0};
+    KilnFootprint footprint = {.uses.arena = &arena};
+    kiln_extend_footprint(&footprint, &(KilnStatement){.leaf = leaf});
+    bool found = false;
+    KILN_EACH(store, leaf.stores)
+        found |= kiln_reads(&footprint, store->target->buffer);
+    kiln_arena_release(&arena);
+    return found;
+}
+
 static void reduce(const KilnCrew *crew, KilnLeaf leaf, const Plan *plan)
 {
     KilnProgram *program = crew->program;
@@ -174,11 +177,19 @@ static void reduce(const KilnCrew *crew, KilnLeaf leaf, const Plan *plan)
 
     KilnTransform transform = {.program = program};
     KilnScalar exists = kiln_walk_to(&transform, &walk, point, 0);
-    Reducer reducer = {&threads, plan, &loop->blocks[0], kiln_expr_div(kiln_expr_mod(thread, group), adjacent),
+    Reducer reducer = {&threads,
+                       plan,
+                       &loop->blocks[0],
+                       exists,
+                       kiln_expr_div(kiln_expr_mod(thread, group), adjacent),
                        plan->part ? kiln_transform_index(&transform, plan->part) : NULL};
     kiln_transform_leaf(&transform, &leaf);
+    bool overwrites_inputs = works_in_place(leaf);
     while (reduce_next_folds(&reducer, &leaf))
         continue;
+    /* Shuffles do not order accesses to memory. */
+    if (overwrites_inputs && group->constant <= KILN_WARP)
+        kiln_append(program, reducer.block, KILN_BARRIER, 0)->threads = KILN_WARP;
     KilnScalar leads = kiln_is_below(program, reducer.member, kiln_expr(walk.pool, 1));
     kiln_thread_leaf(crew,
                      kiln_append_if(program, reducer.block, kiln_scalar_binary(program, KILN_OP_AND, exists, leads)))

@@ -111,7 +111,7 @@ static bool spread_over_copies(const KilnCrew *host, const KilnLeaf *leaf)
                                             kiln_scalar_cast(program, KILN_OP_BITCAST, identity, bits));
     KILN_PUSH(program->arena, &adding.stores, (KilnStore){far, kiln_scalar_binary(program, op, far, sum), changed});
 
-    kiln_spread_leaf(&block, clearing);
+    kiln_spread_points(&block, clearing, &(KilnSurvey){0});
     kiln_append_barrier(&block, block.block);
     spread_atomically(&grid, own);
     kiln_append_barrier(&block, block.block);
@@ -119,7 +119,7 @@ static bool spread_over_copies(const KilnCrew *host, const KilnLeaf *leaf)
     return true;
 }
 
-void kiln_spread_scatter(const KilnCrew *crew, KilnLeaf leaf, const KilnSurvey *survey)
+const char *kiln_spread_scatter(const KilnCrew *crew, KilnLeaf leaf, const KilnSurvey *survey)
 {
     bool overwrites = false;
     KILN_EACH(store, leaf.stores)
@@ -127,9 +127,14 @@ void kiln_spread_scatter(const KilnCrew *crew, KilnLeaf leaf, const KilnSurvey *
     /* Of those that overwrite one element any may win, but the parts of a pair must come from the same one. */
     if (overwrites && leaf.stores.count == 1) {
         kiln_spread_points(crew, leaf, survey);
-    } else if (overwrites || !may_be_atomic(&leaf)) {
-        kiln_scatter_in_order(crew, leaf, survey);
-    } else if (!spread_over_copies(crew, &leaf)) {
-        spread_atomically(crew, leaf);
+        return "by plain stores";
     }
+    if (overwrites || !may_be_atomic(&leaf)) {
+        kiln_scatter_in_order(crew, leaf, survey);
+        return "in order where updates meet";
+    }
+    if (spread_over_copies(crew, &leaf))
+        return "by atomics, through a copy in each block's shared memory";
+    spread_atomically(crew, leaf);
+    return "by atomics";
 }

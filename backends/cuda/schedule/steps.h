@@ -81,6 +81,17 @@ KilnScalar *kiln_fold_over(const KilnMonoid *monoid, const KilnAxes *over, const
 KilnScalar *kiln_join_across(const KilnMonoid *monoid, KilnExpr thread, int distance, const KilnScalar *own,
                              KilnScalar **others);
 KilnScalar kiln_is_upper(KilnProgram *program, KilnExpr thread, int distance);
+/* The values as new registers, which `leaf` sets. */
+KilnScalar *kiln_keep(const KilnMonoid *monoid, KilnLeaf *leaf, const KilnScalar *values);
+
+/* Threads without work still take part in shuffles, but must not read what others may be writing. */
+typedef struct KilnGuard {
+    KilnLeaf *before, *within; /* NULL where all threads have work. */
+} KilnGuard;
+
+KilnGuard kiln_append_guard(const KilnCrew *crew, KilnBlock *block, KilnScalar has_work);
+/* The values, or the identity in a thread without work. */
+KilnScalar *kiln_guarded(const KilnMonoid *monoid, KilnGuard guard, KilnScalar *values);
 /* Gives the users of a fold's components these values instead. */
 void kiln_replace_fold(const KilnMonoid *monoid, KilnLeaf *leaf, const KilnScalar *values);
 
@@ -94,7 +105,8 @@ void kiln_spread_lines(const KilnCrew *crew, KilnLeaf leaf, const KilnSurvey *su
 
 bool kiln_spread_reduction(const KilnCrew *crew, KilnLeaf leaf, const KilnSurvey *survey);
 void kiln_spread_prefix(const KilnCrew *crew, KilnLeaf leaf, const KilnSurvey *survey);
-void kiln_spread_scatter(const KilnCrew *crew, KilnLeaf leaf, const KilnSurvey *survey);
+/* Returns the way that it chose, for users. */
+const char *kiln_spread_scatter(const KilnCrew *crew, KilnLeaf leaf, const KilnSurvey *survey);
 /* `x` where the store is `target = op(target, x)`, and else NULL. */
 KilnScalar kiln_update_of(const KilnStore *store);
 void kiln_scatter_in_order(const KilnCrew *crew, KilnLeaf leaf, const KilnSurvey *survey);
