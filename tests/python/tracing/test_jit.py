@@ -2,13 +2,15 @@
 
 import collections
 import copy
+import ctypes
 import dataclasses
 import functools
+import os
 import pickle
 import subprocess
 import warnings
 from concurrent.futures import ThreadPoolExecutor
-from unittest import mock
+from unittest import mock, skipUnless
 
 import jax
 import jax.numpy as jnp
@@ -129,6 +131,12 @@ class Semantics(JaxTest):
         for compiled in lowered.compile(), raised.trace(X, 2).lower().compile(), kiln.compile(lowered):
             self.assertIsInstance(compiled.function, kiln.Function)
             self.assert_alike(compiled(X), jnp.asarray(X * X))
+
+    @skipUnless("KILN_CUDASIM" in os.environ, "KILN_CUDASIM must name the stand-in driver")
+    def test_on_a_gpu(self):
+        ctypes.CDLL(os.environ["KILN_CUDASIM"])
+        step = kiln.jit(lambda state, x: (state + x, x * 2), target="cuda", donate_argnums=0)
+        self.assert_alike(step(jnp.array(X), 2.0), step.jax_jitted(jnp.array(X), 2.0))
 
     def test_pickles_and_copies(self):
         for function in raised, kiln.jit(pow, static_argnums=1):
