@@ -1,3 +1,4 @@
+import numpy as np
 from simulated import CudaTest
 from stages import kiln
 
@@ -232,3 +233,34 @@ class Sorts(CudaTest):
             SORT.format(size="", type="i32", shape="2,9000", keep="keep=20", comparison=self.BY_KEY), indices=999
         )
         self.assertLessEqual(len(self.launches), 4)
+
+
+class Functions(CudaTest):
+    def test_each_is_within_4_ulp_over_its_whole_range(self):
+        exact = {
+            name: getattr(np, name)
+            for name in ("sqrt", "cbrt", "exp", "expm1", "log", "log1p", "sin", "cos", "tan", "tanh")
+        }
+        exact |= {"rsqrt": lambda x: 1 / np.sqrt(x), "logistic": lambda x: 1 / (1 + np.exp(-x))}
+        paired = {"pow": np.power, "atan2": np.arctan2, "rem": np.fmod, "div": np.divide}
+        lines = [f"%{name} = {name} %x{', %y' * (name in paired)}" for name in exact | paired]
+        results = ", ".join(f"%{name}" for name in exact | paired)
+        random = np.random.default_rng(0)
+        for element, dtype in (("f32", np.float32), ("f64", np.float64)):
+            heading = f"func @main(%x: {element}[6000], %y: {element}[6000]) {{"
+            self.compile("\n".join([heading, *lines, f"return {results}", "}"]), sizes=())
+            anything = np.frombuffer(random.bytes(2000 * dtype().itemsize), dtype)
+            edges = np.resize(dtype([0, -0.0, 1, -1, np.inf, -np.inf, np.nan, np.finfo(dtype).smallest_subnormal]), 500)
+            x = np.concatenate([anything, edges, random.normal(0, 2, 2000), random.normal(0, 60, 1500)], dtype=dtype)
+            y = random.permutation(x)
+            np.savez(self.folder / "in.npz", x, y)
+            with np.errstate(all="ignore"):
+                wanted = [function(np.longdouble(x)) for function in exact.values()]
+                wanted += [function(np.longdouble(x), np.longdouble(y)) for function in paired.values()]
+                for name, got, want in zip(
+                    exact | paired, self.run_library(self.folder / "libgraph.so"), wanted, strict=True
+                ):
+                    rounded = want.astype(dtype)
+                    close = np.abs(got - want) <= 4 * np.spacing(np.abs(rounded))
+                    right = close | (got == rounded) | (np.isnan(got) & np.isnan(want))
+                    self.assertTrue(right.all(), f"{name} of {x[~right][:3]}, {y[~right][:3]} is {got[~right][:3]}")

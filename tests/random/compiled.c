@@ -203,6 +203,11 @@ static KilnResult compile(const Program *program, KilnCompileOptions target, Kil
     for (int i = 0; i < module->signature.arguments.count && tries_views(program); i++)
         if (program->fillings.items[i].seed % 2 && !is_donor(&module->signature, i))
             KILN_PUSH(&module->arena, &strided, kiln_format(&module->arena, "arg%d", i));
+    /* Without the last two, small graphs reach what large ones do on a GPU: loops and branches around launches. */
+    static const char *const stages[] = {"ptxas", "small-runs", "tile"};
+    target.disabled_passes = stages;
+    if (target.device == KILN_DEVICE_CUDA)
+        target.disabled_count = (int[]){0, 1, 1, 1, 2, 2, 3, 3}[next_random(&(uint64_t){~program->seed}) % 8];
     target.strided_count = strided.count;
     target.strided_arguments = strided.items;
     return kiln_compile(module, &target, diagnostics);
