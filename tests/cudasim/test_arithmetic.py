@@ -342,3 +342,4 @@ class Arithmetic(DeviceTest):
             ("div.approx.f32 {0}, 1e38, {1};", 1e38, 0),
         ]:
             self.check(code, "f32", ["f32"], lambda _, wanted=wanted: wanted, cases=[(encode("f32", given),)])
+        self.check("ex2.approx.f16x2", "b32", ["b32"], lambda _: 0x38004800, cases=[(0xBC004200,)])

@@ -143,6 +143,39 @@ class Streams(DriverTest):
         call("cuCtxDestroy_v2", other)
 
 
+class Launches(DriverTest):
+    def test_parameters_in_one_buffer(self):
+        buffer, size = (c_void_p * 5)(self.counter), c_size_t(40)
+        extra = (c_void_p * 5)(1, ctypes.addressof(buffer), 2, ctypes.addressof(size))
+        call("cuLaunchKernel", self.increment, 2, 1, 1, 3, 1, 1, 0, None, None, extra)
+        self.assertEqual(self.count(None), 6)
+        size.value = 39
+        with self.fails(INVALID_VALUE, "takes 40 bytes"):
+            call("cuLaunchKernel", self.increment, 1, 1, 1, 1, 1, 1, 0, None, None, extra)
+
+    def test_more_shared_memory_on_request(self):
+        most = c_int()
+        call("cuDeviceGetAttribute", byref(most), 97, 0)
+        with self.fails(INVALID_VALUE, "232448 bytes of shared memory"):
+            call("cuFuncSetAttribute", self.increment, 8, most.value + 1)
+        call("cuFuncSetAttribute", self.increment, 8, most)
+        launch(self.increment, [self.counter], shared=most.value)
+        self.assertEqual(self.count(None), 32)
+
+    def test_primary_context_ends_with_its_last_release(self):
+        before = counts()["live_objects"]
+        context = create("cuDevicePrimaryCtxRetain", 0)
+        create("cuDevicePrimaryCtxRetain", 0)
+        call("cuCtxPushCurrent_v2", context)
+        upload(words())
+        for left in (1, 0):
+            call("cuDevicePrimaryCtxRelease_v2", 0)
+            self.assertEqual(counts()["live_objects"] - before, left)
+        with self.fails(709):
+            upload(words())
+        self.assertEqual(create("cuCtxPopCurrent_v2").value, context.value)
+
+
 class Graphs(DriverTest):
     def test_capture_runs_nothing_and_each_replay_all(self):
         call("cuStreamBeginCapture_v2", self.stream, GLOBAL)

@@ -37,6 +37,12 @@ class InOrder(DeviceTest):
             shr.u64 %d1, %d1, 1; bra NEXT;"""
         self.gives([collatz(n + 1) for n in range(150)], body, grid=3, block=50)
 
+    def test_lanes_meet_again_wherever_their_paths_are_written(self):
+        self.restart()
+        body = f"""setp.lt.u32 %p0, %i, 4; mov.u32 %r1, 0; @%p0 bra LOOP; JOIN: activemask.b32 %r2; {STORE} ret;
+            LOOP: add.u32 %r1, %r1, 1; setp.ge.u32 %p0, %r1, %i; @%p0 bra JOIN; bra LOOP;"""
+        self.gives([0xFFFFF] * 20, body, block=20)
+
     def test_guards_and_tables(self):
         body = f"""rem.u32 %r1, %i, 3; mov.u32 %r2, 7; TABLE: .branchtargets A, B, C; brx.idx %r1, TABLE;
             A: add.u32 %r2, %r2, 100;
@@ -77,6 +83,10 @@ class InOrder(DeviceTest):
         self.gives([0xFFFFFFF1] * 32, f"ld.global.s8 %r2, [%word1]; {STORE}", data)
         self.gives([0x8081] * 32, f"ld.global.u16 %r2, [%word1+2]; {STORE}", data)
         self.gives([0xFFFFFFFF] * 32, f"ld.global.s32 %d1, [%word1]; mov.b64 {{%r1, %r2}}, %d1; {STORE}", data)
+
+    def test_long_registers(self):
+        body = ".reg .b128 %q; ld.b128 %q, [%base1+16]; st.b128 [%base0], %q;"
+        self.gives([4, 5, 6, 7], body, LANE.astype(np.uint32), block=1)
 
     def test_tables_with_initialisers(self):
         top = """.const .align 4 .b8 small[8] = {1, 0, 0, 0, 2}; .global .f32 reals[2] = {0f00000010, -2.0};
@@ -191,6 +201,10 @@ class InOrder(DeviceTest):
             ),
         ]:
             self.assertEqual(sorted(run(code + STORE, words(96), words(1), grid=2, block=48)), list(wanted), code)
+
+    def test_atomics_on_pairs(self):
+        for kind, addend, total in [("f16x2", 0x40003C00, 0x54005000), ("bf16x2", 0x40003F80, 0x42804200)]:
+            self.gives([total], f"mov.b32 %r1, {addend}; red.add.noftz.{kind} [%base0], %r1;")
 
     def test_only_global_atomics_flush_subnormals(self):
         body = """.shared .f32 sum; st.shared.b32 [sum], 1; red.shared.add.f32 [sum], 0f00000002;

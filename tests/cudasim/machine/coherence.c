@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 
-enum { LINE_BYTES = 64 };
-
 typedef struct CacheLine {
     uint64_t launch;   /* The marks of earlier launches do not count. */
     uint64_t marks[2]; /* A bit for each byte: written, and read noncoherently. */
@@ -27,7 +25,7 @@ static inline void mark(const Warp *warp, const Step *step, const Footprint *foo
     uint64_t clashes = line->marks[!step->is_noncoherent] & bits;
     if (clashes)
         report(warp, step, footprint,
-               index * LINE_BYTES + (uint64_t)__builtin_ctzll(clashes) - footprint->region->address % LINE_BYTES);
+               index * LINE_BYTES + (uint64_t)__builtin_ctzll(clashes) - skew_of(footprint->region));
     line->marks[step->is_noncoherent] |= bits;
 }
 
@@ -41,8 +39,7 @@ void check_coherence(const Warp *warp, const Step *step, const Footprint *footpr
     Region *region = footprint->region;
     if (!region->lines)
         region->lines = allocate((region->size / LINE_BYTES + 2) * sizeof(CacheLine));
-    /* Counted from an aligned address, no single access straddles two lines. */
-    uint64_t skew = region->address % LINE_BYTES, start = footprint->offsets[0] + skew;
+    uint64_t skew = skew_of(region), start = footprint->offsets[0] + skew;
     if (footprint->pattern != PATTERN_ANY) {
         uint64_t end = footprint->offsets[LANES - 1] + skew + footprint->size;
         for (uint64_t size; start < end; start += size) {

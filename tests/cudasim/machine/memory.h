@@ -24,6 +24,14 @@ typedef struct Region {
     struct Shadow *shadow;   /* See races.c. */
 } Region;
 
+enum { LINE_BYTES = 64 };
+
+/* Where a region starts within a line. With this added to their offsets, aligned accesses never straddle two lines. */
+static inline uint64_t skew_of(const Region *region)
+{
+    return region->address % LINE_BYTES;
+}
+
 bool reserve_address_space(void);
 bool is_device_address(uint64_t address);
 

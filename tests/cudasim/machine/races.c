@@ -43,6 +43,7 @@ typedef struct Thread {
 typedef struct Races {
     uint32_t now, block_time, barrier_time;
     bool some_have_acquired, all_have_acquired;
+    bool has_finer_order; /* Than that of barriers: a warp barrier has been passed, or something released. */
     Thread *threads;
     Release **releases; /* For each block, once any has released. */
     LIST(Shadow *) shadows;
@@ -99,6 +100,7 @@ void note_warp_barrier(const Warp *warp, Lanes lanes)
     uint32_t seen[LANES] = {0};
     bool has_acquired = false;
     races->now++;
+    races->has_finer_order = true;
     EACH_OF(lanes) {
         for (uint32_t other = 0; other < LANES; other++)
             if (seen[other] < threads[lane].seen_before[other])
@@ -141,22 +143,29 @@ static void release(const Launch *launch, uint32_t thread_index)
         races->releases = allocate(volume(launch->geometry.grid) * sizeof(Release *));
     if (!races->releases[launch->block])
         races->releases[launch->block] = allocate(sizeof(Release));
+    races->has_finer_order = true;
     Release *released = races->releases[launch->block];
     released->own_before[thread_index] = thread->fence_time;
     if (released->all_before < thread->barrier_before_fence)
         released->all_before = thread->barrier_before_fence;
 }
 
-static bool happens_before(const Races *races, Witness earlier, Witness later)
+static bool is_synchronised(const Races *races, Witness earlier, Witness later)
 {
     const Thread *thread = &races->threads[later.thread];
-    if (earlier.block == later.block && (earlier.time < races->barrier_time || earlier.thread == later.thread ||
-                                         (earlier.thread / LANES == later.thread / LANES &&
-                                          earlier.time < thread->seen_before[earlier.thread % LANES])))
+    if (earlier.block == later.block && earlier.thread / LANES == later.thread / LANES &&
+        earlier.time < thread->seen_before[earlier.thread % LANES])
         return true;
     const Release *released = races->releases ? races->releases[earlier.block] : NULL;
     return released && (thread->has_acquired || races->all_have_acquired) &&
            (earlier.time < released->all_before || earlier.time < released->own_before[earlier.thread]);
+}
+
+static inline bool happens_before(const Races *races, Witness earlier, Witness later)
+{
+    if (earlier.block == later.block && (earlier.time < races->barrier_time || earlier.thread == later.thread))
+        return true;
+    return races->has_finer_order && is_synchronised(races, earlier, later);
 }
 
 static bool conflict(Kind one, Kind other)
@@ -169,7 +178,7 @@ static bool conflict(Kind one, Kind other)
 }
 
 /* Of unordered witnesses it keeps two that lie far apart, as whatever comes next is least likely to follow both. */
-static void remember(const Races *races, Cell cell, Witness witness, uint32_t oldest)
+static inline void remember(const Races *races, Cell cell, Witness witness, uint32_t oldest)
 {
     if (cell[0].time < oldest || happens_before(races, cell[0], witness))
         cell[0] = witness;
@@ -183,35 +192,42 @@ static Shadow *shadow_of(Races *races, Region *region, uint32_t cell_bytes)
     if (!region->shadow) {
         Shadow *shadow = region->shadow = allocate(sizeof(Shadow));
         shadow->region = region;
-        shadow->page_count = region->size / cell_bytes / PAGE_CELLS + 1;
+        shadow->page_count = (region->size + skew_of(region)) / cell_bytes / PAGE_CELLS + 1;
         shadow->pages = allocate(shadow->page_count * sizeof *shadow->pages);
         APPEND(races->shadows, shadow);
     }
     return region->shadow;
 }
 
-static void check_cell(const Warp *warp, const Shadow *shadow, uint64_t index, Kind kind, Witness witness)
+static _Noreturn void report(const Warp *warp, const Region *region, uint64_t cell, Kind kind, Witness witness,
+                             Kind other, Witness earlier)
+{
+    fault(warp, witness.thread % LANES, witness.line, CUDA_ERROR_LAUNCH_FAILED,
+          "race in %s memory at 0x%" PRIx64 ": this %s and the %s at line %u by block %u, thread %u",
+          space_names[region->space], region->address - skew_of(region) + cell * warp->launch->kernel->smallest_access,
+          kind_names[kind], kind_names[other], (unsigned)earlier.line, earlier.block, (unsigned)earlier.thread);
+}
+
+/* The cells of one access, which lie in one page. */
+static inline void check_cells(const Warp *warp, const Shadow *shadow, uint64_t first, uint32_t count, Kind kind,
+                               unsigned conflicts, Witness witness)
 {
     const Races *races = warp->launch->races;
-    const Region *region = shadow->region;
     /* Each block has shared memory of its own. */
-    uint32_t oldest = region->space == SPACE_SHARED ? races->block_time : 1;
-    Cell **pages = shadow->pages[index / PAGE_CELLS];
-    for (Kind other = 0; other < KINDS; other++) {
-        if (!pages[other] || !conflict(kind, other))
-            continue;
-        const Witness *cell = pages[other][index % PAGE_CELLS];
-        for (const Witness *earlier = cell; earlier < cell + 2; earlier++)
-            if (earlier->time >= oldest && !happens_before(races, *earlier, witness))
-                fault(warp, witness.thread % LANES, witness.line, CUDA_ERROR_LAUNCH_FAILED,
-                      "race in %s memory at 0x%" PRIx64 ": this %s and the %s at line %u by block %u, thread %u",
-                      space_names[region->space], region->address + index * warp->launch->kernel->smallest_access,
-                      kind_names[kind], kind_names[other], (unsigned)earlier->line, earlier->block,
-                      (unsigned)earlier->thread);
+    uint32_t oldest = shadow->region->space == SPACE_SHARED ? races->block_time : 1;
+    Cell **pages = shadow->pages[first / PAGE_CELLS];
+    for (; conflicts; conflicts &= conflicts - 1) {
+        Kind other = (Kind)__builtin_ctz(conflicts);
+        for (uint32_t index = 0; pages[other] && index < 2 * count; index++) {
+            Witness earlier = pages[other][first % PAGE_CELLS + index / 2][index % 2];
+            if (earlier.time >= oldest && !happens_before(races, earlier, witness))
+                report(warp, shadow->region, first + index / 2, kind, witness, other, earlier);
+        }
     }
     if (!pages[kind])
         pages[kind] = allocate(PAGE_CELLS * sizeof(Cell));
-    remember(races, pages[kind][index % PAGE_CELLS], witness, oldest);
+    for (uint32_t index = 0; index < count; index++)
+        remember(races, pages[kind][first % PAGE_CELLS + index], witness, oldest);
 }
 
 void check_races(const Warp *warp, const Step *step, Use use, const Footprint *footprint)
@@ -221,6 +237,9 @@ void check_races(const Warp *warp, const Step *step, Use use, const Footprint *f
     uint32_t cell_bytes = launch->kernel->smallest_access, shift = first_lane(cell_bytes);
     const Shadow *shadow = shadow_of(races, footprint->region, cell_bytes);
     Kind kind = (step->is_strong ? KIND_STRONG_READ : KIND_READ) + (use != USE_READ);
+    unsigned conflicts = 0;
+    for (Kind other = 0; other < KINDS; other++)
+        conflicts |= (unsigned)conflict(kind, other) << other;
     EACH_OF(footprint->lanes) {
         uint32_t thread_index = warp->first_thread + lane;
         Thread *thread = &races->threads[thread_index];
@@ -229,8 +248,8 @@ void check_races(const Warp *warp, const Step *step, Use use, const Footprint *f
         if (kind == KIND_STRONG_WRITE && thread->fence_time)
             release(launch, thread_index);
         Witness witness = {races->now, (uint32_t)launch->block, thread_index, step->line};
-        for (uint64_t byte = 0; byte < footprint->size; byte += cell_bytes)
-            check_cell(warp, shadow, (footprint->offsets[lane] + byte) >> shift, kind, witness);
+        check_cells(warp, shadow, (footprint->offsets[lane] + skew_of(footprint->region)) >> shift,
+                    footprint->size >> shift, kind, conflicts, witness);
         thread->has_read_strongly |= step->is_strong && use != USE_WRITE;
         if (step->acquires)
             acquire(races, thread);
