@@ -51,12 +51,9 @@ static KilnResult compile_module(KilnCompilation *c, const KilnUnit *unit, const
 
 KilnResult kiln_compile_unit(KilnCompilation *c, const KilnUnit *unit, const KilnCodeRequest *request, KilnParts *parts)
 {
-    bool with_lines = false;
-    KILN_EACH(observer, c->audience.observers)
-        with_lines |= observer->wants_lines;
     LLVMContextRef context = LLVMContextCreate();
     LLVMModuleRef module;
-    KilnResult result = kiln_lower_mlir(unit->mlir, with_lines, context, &module);
+    KilnResult result = kiln_lower_mlir(unit->mlir, kiln_audience_wants_lines(&c->audience), context, &module);
     if (result == KILN_DONE)
         result = compile_module(c, unit, request, module, parts);
     LLVMContextDispose(context); /* And its module. */

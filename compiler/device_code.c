@@ -45,7 +45,8 @@ KilnResult kiln_compile_device_code(KilnCompilation *c, KilnUnit *unit, const Ki
 {
     KilnDeviceCode *code = &unit->device_code;
     code->architecture = target->architecture;
-    KilnResult result = kiln_generate_ptx(&c->arena, unit->device.code, target, &code->ptx, c->diagnostics);
+    KilnResult result = kiln_generate_ptx(&c->arena, unit->device.code, target, kiln_audience_wants_lines(&c->audience),
+                                          &code->ptx, c->diagnostics);
     mlirOperationRemoveFromParent(unit->device.code);
     mlirOperationDestroy(unit->device.code);
     KILN_TRY(result);

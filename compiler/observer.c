@@ -20,6 +20,14 @@ bool kiln_audience_needs(const KilnAudience *audience, KilnStageKind kind)
     return false;
 }
 
+bool kiln_audience_wants_lines(const KilnAudience *audience)
+{
+    KILN_EACH(observer, audience->observers)
+        if (observer->wants_lines)
+            return true;
+    return false;
+}
+
 KilnResult kiln_show_stage(KilnAudience *audience, KilnStage stage)
 {
     stage.function = audience->subject.function;

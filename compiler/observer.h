@@ -47,7 +47,7 @@ typedef struct KilnObserver {
     void *context;
     unsigned sees;       /* `1U << kind` for each kind that it is shown, if the compilation gets that far. */
     KilnStageKind needs; /* The compilation gets at least this far. */
-    bool wants_lines;    /* Whether assembly is to carry the lines of the MLIR's locations. */
+    bool wants_lines;    /* Whether assembly and PTX are to carry the lines of the MLIR's locations. */
 } KilnObserver;
 
 /* All the observers of one compilation. */
@@ -59,6 +59,7 @@ typedef struct KilnAudience {
 
 bool kiln_audience_sees(const KilnAudience *audience, KilnStageKind kind);
 bool kiln_audience_needs(const KilnAudience *audience, KilnStageKind kind);
+bool kiln_audience_wants_lines(const KilnAudience *audience);
 KilnResult kiln_show_stage(KilnAudience *audience, KilnStage stage);
 /* Gives a name to all that was done since the last stage. */
 KilnResult kiln_show_work(KilnAudience *audience, const char *name);

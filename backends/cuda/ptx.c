@@ -2,6 +2,7 @@
 
 #include <llvm-c/Core.h>
 #include <mlir-c/Conversion.h>
+#include <mlir-c/Dialect/LLVM.h>
 #include <mlir-c/Pass.h>
 #include <mlir-c/Target/LLVMIR.h>
 
@@ -15,7 +16,18 @@ static const char pipeline[] =
     "loop-mssa(loop-rotate,licm),loop(indvars,loop-unroll-full),sroa,early-cse<memssa>,"
     "instcombine<no-verify-fixpoint>,simplifycfg),cgscc(function-attrs)";
 
-static LLVMModuleRef lower(MlirOperation kernels, LLVMContextRef context)
+/* The pass takes only a whole module, where as yet the kernels are the only functions that it touches. */
+static bool add_lines(MlirOperation kernels)
+{
+    MlirPassManager passes = mlirPassManagerCreate(mlirOperationGetContext(kernels));
+    mlirPassManagerEnableVerifier(passes, false);
+    mlirPassManagerAddOwnedPass(passes, mlirCreateLLVMDIScopeForLLVMFuncOpPass());
+    MlirLogicalResult result = mlirPassManagerRunOnOp(passes, mlirOperationGetParentOperation(kernels));
+    mlirPassManagerDestroy(passes);
+    return mlirLogicalResultIsSuccess(result);
+}
+
+static LLVMModuleRef lower(MlirOperation kernels, bool with_lines, LLVMContextRef context)
 {
     if (!mlirOperationVerify(kernels))
         return NULL;
@@ -29,7 +41,7 @@ static LLVMModuleRef lower(MlirOperation kernels, LLVMContextRef context)
     mlirPassManagerAddOwnedPass(passes, mlirCreateConversionReconcileUnrealizedCastsPass());
     bool lowered = mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(passes, kernels));
     mlirPassManagerDestroy(passes);
-    return lowered ? mlirTranslateModuleToLLVMIR(kernels, context) : NULL;
+    return lowered && (!with_lines || add_lines(kernels)) ? mlirTranslateModuleToLLVMIR(kernels, context) : NULL;
 }
 
 static void compile(LLVMModuleRef module, const KilnCudaTarget *target, LLVMMemoryBufferRef libdevice,
@@ -44,8 +56,8 @@ static void compile(LLVMModuleRef module, const KilnCudaTarget *target, LLVMMemo
     LLVMDisposeTargetMachine(machine);
 }
 
-KilnResult kiln_generate_ptx(KilnArena *arena, MlirOperation kernels, const KilnCudaTarget *target, const char **ptx,
-                             KilnDiagnostics *diagnostics)
+KilnResult kiln_generate_ptx(KilnArena *arena, MlirOperation kernels, const KilnCudaTarget *target, bool with_lines,
+                             const char **ptx, KilnDiagnostics *diagnostics)
 {
     LLVMMemoryBufferRef libdevice;
     char *message;
@@ -57,7 +69,7 @@ KilnResult kiln_generate_ptx(KilnArena *arena, MlirOperation kernels, const Kiln
     KilnMachineCode code = {0};
     LLVMContextRef context = LLVMContextCreate();
     kiln_catch_llvm_errors(context, &code);
-    LLVMModuleRef module = lower(kernels, context);
+    LLVMModuleRef module = lower(kernels, with_lines, context);
     if (module)
         compile(module, target, libdevice, &code);
     LLVMContextDispose(context); /* And its module. */

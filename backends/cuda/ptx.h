@@ -6,8 +6,8 @@
 
 #include "backends/cuda/target.h"
 
-/* Lowers `kernels` in place. */
-KilnResult kiln_generate_ptx(KilnArena *arena, MlirOperation kernels, const KilnCudaTarget *target, const char **ptx,
-                             KilnDiagnostics *diagnostics);
+/* Lowers `kernels` in place. `with_lines` gives the PTX the lines of their locations. */
+KilnResult kiln_generate_ptx(KilnArena *arena, MlirOperation kernels, const KilnCudaTarget *target, bool with_lines,
+                             const char **ptx, KilnDiagnostics *diagnostics);
 
 #endif
