@@ -48,9 +48,13 @@ static bool is_loop(const KilnNode *node)
 static const char *describe(KilnArena *arena, const KilnStatement *statement)
 {
     const KilnNode *origin = statement->origin;
+    if (statement->kind == KILN_ROUTINE)
+        return "one thread of each block";
     if (!origin)
         return statement->kind == KILN_CASE ? "if" : statement->kind == KILN_LOOP ? "tiles" : "copy";
     const char *op = origin->op == KILN_OP_LIBRARY ? origin->attributes.library->symbol : kiln_ops[origin->op].spelling;
+    if (statement->kind == KILN_LAUNCH)
+        return kiln_format(arena, "launch for %s", op);
     /* A leaf that is put down to control flow only moves its values. */
     if (statement->leaf.copy_reason || (statement->kind == KILN_LEAF && kiln_has_trait(origin, KILN_CONTROL)))
         return kiln_format(arena, "copy for %s", op);
