@@ -13,10 +13,9 @@ static const char plain_style[] = "fillcolor=\"white\", color=\"#7d8998\"";
 static const char echo_style[] = "style=\"rounded,dashed\", color=\"#7d8998\"";
 static const char back_edge[] = " [style=dashed, color=\"#8a6bb8\", constraint=false]";
 
-enum {
-    LONGEST_EDGE = 200, /* In boxes. Nobody can follow a longer one, and each costs Graphviz a node at every rank. */
-    MANY_BOXES = 1000,  /* Beyond this, a careful layout would take minutes. */
-};
+/* An edge costs Graphviz a node for each box that it passes. Once those run out, far operands are repeated instead. */
+enum { PASSED_BOXES = 2000, NEAR_BOXES = 30 };
+enum { MANY_BOXES = 500 }; /* Beyond this, a careful layout would take minutes. */
 
 typedef struct Box {
     const char *label;
@@ -35,7 +34,7 @@ typedef struct Drawing {
     KilnKernelSummaries kernels;
     int *boxes; /* By value id: the number of the box that last stood for it, or 0. */
     KILN_LIST(Box) drawn;
-    int depth, kernel;
+    int depth, kernel, passed_boxes;
     KILN_LIST(Edge) edges; /* They come last, since an edge within a cluster would draw both its ends into it. */
 } Drawing;
 
@@ -48,7 +47,10 @@ static int draw_box(Drawing *d, const char *label, const char *style)
 
 static void connect(Drawing *d, int from, int to, const char *style)
 {
-    if (from && to - from > LONGEST_EDGE) {
+    bool is_far = from && to - from > NEAR_BOXES;
+    if (is_far && d->passed_boxes + to - from <= PASSED_BOXES) {
+        d->passed_boxes += to - from;
+    } else if (is_far) {
         Box far = d->drawn.items[from - 1];
         from = draw_box(d, kiln_dot_echo_label(&d->arena, far.label, far.kernel), echo_style);
     }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -44,9 +45,12 @@ static void read_tables(KilnArena *arena, const KilnElfFile *file, KilnLibraryFi
                 add_name(arena, &library->needs, kiln_elf_name(file, &table, tag.d_un.d_val));
         Elf64_Sym symbol;
         for (uint64_t i = 0; table.sh_type == SHT_SYMTAB && kiln_elf_entry(file, &table, i, &symbol, sizeof symbol);
-             i++)
-            if (symbol.st_shndx != SHN_UNDEF && is_routine(kiln_elf_name(file, &table, symbol.st_name)))
-                add_name(arena, &library->routines, kiln_elf_name(file, &table, symbol.st_name));
+             i++) {
+            const char *name = symbol.st_shndx != SHN_UNDEF ? kiln_elf_name(file, &table, symbol.st_name) : "";
+            if (is_routine(name))
+                add_name(arena, &library->routines, name);
+            library->calls_on_host |= strcmp(name, "kiln_cuda_call_on_host") == 0;
+        }
     }
 }
 
@@ -69,6 +73,20 @@ static void add_needs_of_cuda(KilnArena *arena, const KilnElfFile *file, KilnLib
         add_name(arena, &library->needs, cublas);
 }
 
+static const char *architecture_of_ptx(KilnArena *arena, const KilnElfFile *file)
+{
+    static const char directive[] = "\n.target sm_";
+    /* The PTX of kiln's own support code is for the oldest. */
+    int newest = 0;
+    const char *end = file->bytes + file->size;
+    for (const char *at = file->bytes; (at = memmem(at, (size_t)(end - at), directive, strlen(directive)));) {
+        at += strlen(directive);
+        int number = (int)strtol(kiln_format(arena, "%.*s", end - at < 3 ? (int)(end - at) : 3, at), NULL, 10);
+        newest = number > newest ? number : newest;
+    }
+    return newest ? kiln_format(arena, "sm_%d", newest) : NULL;
+}
+
 static KilnResult read_bytes(const char *path, const char *bytes, size_t size, KilnArena *arena,
                              KilnLibraryFile *library, KilnDiagnostics *diagnostics)
 {
@@ -83,8 +101,10 @@ static KilnResult read_bytes(const char *path, const char *bytes, size_t size, K
     read_tables(arena, &file, library);
     if (file.header.e_type == ET_REL)
         add_needs_of_object(arena, library);
-    if (library->info->device == KILN_DEVICE_CUDA)
+    if (library->info->device == KILN_DEVICE_CUDA) {
         add_needs_of_cuda(arena, &file, library);
+        library->gpu_arch = architecture_of_ptx(arena, &file);
+    }
     return KILN_DONE;
 }
 

@@ -6,10 +6,10 @@
 #include "passes/kernel/survey.h"
 #include "passes/kernel/tuning.h"
 
-static const char *const kind_names[] = {[KILN_KERNEL_FUSED] = "fused",  [KILN_KERNEL_LIBRARY] = "library",
-                                         [KILN_KERNEL_CALL] = "call",    [KILN_KERNEL_LOOP] = "loop",
-                                         [KILN_KERNEL_TILES] = "tiles",  [KILN_KERNEL_BRANCH] = "branch",
-                                         [KILN_KERNEL_LAUNCH] = "launch"};
+static const char *const kind_names[] = {[KILN_KERNEL_FUSED] = "fused",   [KILN_KERNEL_LIBRARY] = "library",
+                                         [KILN_KERNEL_CALL] = "call",     [KILN_KERNEL_LOOP] = "loop",
+                                         [KILN_KERNEL_TILES] = "tiles",   [KILN_KERNEL_BRANCH] = "branch",
+                                         [KILN_KERNEL_LAUNCH] = "launch", [KILN_KERNEL_ALONE] = "single_thread"};
 
 static const struct {
     const char *name, *text;
@@ -19,6 +19,7 @@ static const struct {
     [KILN_PARALLEL_IF_LARGE] = {"parallel_if_large", "all threads, if large"},
     [KILN_PARALLEL] = {"parallel", "all threads"},
     [KILN_ON_HOST] = {"host", "on the host"},
+    [KILN_IN_LAUNCH] = {"in_launch", "within the launch"},
     [KILN_ON_GPU] = {"gpu", NULL},
     [KILN_IN_CUBLAS] = {"cublas", "cuBLAS"},
 };
@@ -36,7 +37,6 @@ typedef struct Summariser {
 /* What a scheduled statement lies within. */
 typedef struct Setting {
     const KilnStatement *parallel, *launch;
-    int64_t shared_bytes;
 } Setting;
 
 static KilnAxisInfo amount_of(const Summariser *s, KilnExpr count)
@@ -62,8 +62,10 @@ static bool uses_vectors(const KilnLeaf *leaf)
 
 static KilnThreading threading_of(const Summariser *s, const KilnStatement *statement, Setting setting)
 {
+    if (setting.launch)
+        return setting.launch->kernel == statement->kernel ? KILN_ON_GPU : KILN_IN_LAUNCH;
     if (s->program->for_gpu)
-        return setting.launch ? KILN_ON_GPU : statement->kind == KILN_LEAF ? KILN_IN_CUBLAS : KILN_ON_HOST;
+        return statement->kind == KILN_LEAF ? KILN_IN_CUBLAS : KILN_ON_HOST;
     if (!setting.parallel)
         return KILN_SERIAL;
     if (setting.parallel->kernel != statement->kernel)
@@ -83,6 +85,17 @@ static int64_t shared_bytes_of(const KilnStatement *launch)
     return bytes;
 }
 
+static void note_launch(const Summariser *s, const KilnStatement *launch, KilnKernelSummary *summary)
+{
+    KilnExpr grid = kiln_exact_index(s->program, launch->control), *widest = &s->grids[summary->number];
+    if (*widest && (!grid || kiln_estimate(grid) <= kiln_estimate(*widest)))
+        return;
+    *widest = grid;
+    summary->blocks = amount_of(s, grid ? kiln_bounding_count(grid) : NULL);
+    summary->block_threads = launch->threads;
+    summary->shared_bytes = shared_bytes_of(launch);
+}
+
 static void note_schedule(const Summariser *s, const KilnStatement *statement, Setting setting)
 {
     KilnKernelSummary *summary = &s->summaries[statement->kernel->number - 1];
@@ -92,14 +105,8 @@ static void note_schedule(const Summariser *s, const KilnStatement *statement, S
         summary->threading = threading;
     if (statement->leaf.lanes > summary->lanes && uses_vectors(&statement->leaf))
         summary->lanes = statement->leaf.lanes;
-    KilnExpr grid = setting.launch ? kiln_exact_index(s->program, setting.launch->control) : NULL;
-    KilnExpr *widest = &s->grids[summary->number];
-    if (grid && (!*widest || kiln_estimate(grid) > kiln_estimate(*widest))) {
-        *widest = grid;
-        summary->blocks = amount_of(s, kiln_bounding_count(grid));
-        summary->block_threads = setting.launch->threads;
-        summary->shared_bytes = setting.shared_bytes;
-    }
+    if (statement->kind == KILN_LAUNCH)
+        note_launch(s, statement, summary);
 }
 
 static void survey_block(const Summariser *s, const KilnBlock *block, Setting outer)
@@ -108,7 +115,7 @@ static void survey_block(const Summariser *s, const KilnBlock *block, Setting ou
         const KilnStatement *statement = *item;
         Setting setting = outer;
         if (statement->kind == KILN_LAUNCH)
-            setting = (Setting){.launch = statement, .shared_bytes = shared_bytes_of(statement)};
+            setting.launch = statement;
         else if (statement->parallel_depth)
             setting.parallel = statement;
         if (statement->kernel)
@@ -129,6 +136,8 @@ static KilnKernelKind kind_of(const KilnStatement *statement)
         return KILN_KERNEL_BRANCH;
     case KILN_LAUNCH:
         return KILN_KERNEL_LAUNCH;
+    case KILN_ROUTINE:
+        return KILN_KERNEL_ALONE;
     case KILN_CALL:
         return KILN_KERNEL_CALL;
     case KILN_LIBRARY:
@@ -141,6 +150,8 @@ static KilnKernelKind kind_of(const KilnStatement *statement)
 static KilnExpr steps_of(const Summariser *s, const KilnKernel *kernel)
 {
     const KilnStatement *loop = &kernel->fused;
+    if (loop->kind == KILN_LAUNCH)
+        return kiln_extent(loop->counter);
     if (loop->kind != KILN_LOOP && loop->kind != KILN_WHILE)
         return NULL;
     if (loop->kind == KILN_LOOP && kiln_extent(loop->counter))
@@ -153,12 +164,14 @@ static void begin_summary(const Summariser *s, const KilnKernel *kernel)
 {
     KilnKernelSummary *summary = &s->summaries[kernel->number - 1];
     KilnExpr steps = s->steps[kernel->number] = steps_of(s, kernel);
-    *summary = (KilnKernelSummary){.number = kernel->number,
-                                   .routine = KILN_NONE,
-                                   .kind = kind_of(&kernel->fused),
-                                   .label = kiln_format(s->arena, "%s", kernel->label),
-                                   .steps = amount_of(s, steps ? kiln_bounding_count(steps) : NULL),
-                                   .lanes = 1};
+    *summary = (KilnKernelSummary){
+        .number = kernel->number,
+        .routine = KILN_NONE,
+        .kind = kind_of(&kernel->fused),
+        .label = kiln_format(s->arena, "%s", kernel->label),
+        .steps = amount_of(s, steps && kernel->fused.kind != KILN_LAUNCH ? kiln_bounding_count(steps) : NULL),
+        .threading = s->program->for_gpu ? KILN_ON_HOST : KILN_SERIAL,
+        .lanes = 1};
     if (kernel->parent) {
         summary->parent = kernel->parent->number;
         summary->depth = s->summaries[summary->parent - 1].depth + 1;
@@ -210,10 +223,13 @@ const char *kiln_threading_text(KilnArena *arena, const KilnKernelSummary *kerne
 {
     if (kernel->kind == KILN_KERNEL_LIBRARY && kernel->threading == KILN_SERIAL)
         return "as the routine chooses";
-    if (kernel->threading != KILN_ON_GPU)
+    if (kernel->kind != KILN_KERNEL_LIBRARY && kernel->threading == KILN_ON_HOST)
+        return "queued by the host";
+    if (!kernel->block_threads)
         return threadings[kernel->threading].text;
     const char *shared = kernel->shared_bytes ? kiln_format(arena, ", %" PRId64 " B shared", kernel->shared_bytes) : "";
-    return kiln_format(arena, "grid %s, block %d%s", kernel->blocks.text ? kernel->blocks.text : "?",
+    return kiln_format(arena, "%s%s block%s of %d threads%s", kernel->threading == KILN_IN_CUBLAS ? "cuBLAS, and " : "",
+                       kernel->blocks.text ? kernel->blocks.text : "?", kernel->blocks.size == 1 ? "" : "s",
                        kernel->block_threads, shared);
 }
 
@@ -238,9 +254,9 @@ void kiln_json_kernel(KilnJson *json, const KilnKernelSummary *kernel)
     if (kernel->kind == KILN_KERNEL_FUSED)
         kiln_json_integer(json, "vector_lanes", kernel->lanes);
     kiln_json_string(json, "threading", threadings[kernel->threading].name);
-    if (kernel->threading == KILN_ON_GPU) {
-        kiln_json_size(json, "grid", kernel->blocks);
-        kiln_json_integer(json, "block", kernel->block_threads);
+    if (kernel->block_threads) {
+        kiln_json_size(json, "blocks", kernel->blocks);
+        kiln_json_integer(json, "block_threads", kernel->block_threads);
         kiln_json_integer(json, "shared_bytes", kernel->shared_bytes);
     }
 }

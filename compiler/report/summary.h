@@ -13,6 +13,7 @@ typedef enum KilnKernelKind {
     KILN_KERNEL_TILES,
     KILN_KERNEL_BRANCH,
     KILN_KERNEL_LAUNCH,
+    KILN_KERNEL_ALONE, /* What one thread of a GPU's block does by itself. */
 } KilnKernelKind;
 
 /* In rising order: a kernel that becomes several pieces is known by the last that applies. */
@@ -22,7 +23,8 @@ typedef enum KilnThreading {
     KILN_PARALLEL_IF_LARGE,
     KILN_PARALLEL,
     KILN_ON_HOST,
-    KILN_ON_GPU,
+    KILN_IN_LAUNCH, /* Of a kernel around it. */
+    KILN_ON_GPU,    /* In launches of its own. */
     KILN_IN_CUBLAS,
 } KilnThreading;
 
@@ -36,7 +38,7 @@ typedef struct KilnKernelSummary {
     KilnAxisInfo runs, operations, functions, bytes_read, bytes_written;
     int lanes;
     KilnThreading threading;
-    /* Of the widest launch that runs it on a GPU. */
+    /* Of the widest of its own launches, if it has any. */
     KilnAxisInfo blocks;
     int block_threads;
     int64_t shared_bytes;
@@ -51,7 +53,7 @@ static inline bool kiln_holds_kernels(const KilnKernelSummary *kernel)
 
 /* In the order of their numbers. The program must be scheduled. */
 KilnKernelSummaries kiln_summarise_kernels(KilnArena *arena, const KilnProgram *program);
-/* A few words for people, as in "all threads" or "grid 128, block 256". */
+/* A few words for people, as in "all threads" or "128 blocks of 256 threads". */
 const char *kiln_threading_text(KilnArena *arena, const KilnKernelSummary *kernel);
 /* Adds to an open object. */
 void kiln_json_kernel(KilnJson *json, const KilnKernelSummary *kernel);

@@ -7,7 +7,7 @@
 /* What holds around a kernel. */
 typedef struct KilnRepeats {
     KilnExpr calls;        /* Of its subroutine. */
-    const KilnExpr *steps; /* By kernel number: how often a loop runs its body; NULL for any other kernel. */
+    const KilnExpr *steps; /* By kernel number: how often a loop or launch runs its body; else NULL. */
 } KilnRepeats;
 
 typedef struct KilnWork {

@@ -65,12 +65,14 @@ static void json_function(KilnJson *json, const KilnFunctionInfo *function)
     kiln_json_close(json, '}');
 }
 
-static void json_target(KilnJson *json, const KilnLibraryInfo *library, KilnArena *arena)
+static void json_target(KilnJson *json, const KilnLibraryFile *file, KilnArena *arena)
 {
+    const KilnLibraryInfo *library = file->info;
     kiln_json_open(json, "target", '{', KILN_ONE_LINE);
     kiln_json_string(json, "device", describe_device(library));
     kiln_json_string(json, "triple", library->triple);
     kiln_json_string(json, "cpu", library->cpu);
+    kiln_json_string(json, "gpu_arch", file->gpu_arch);
     kiln_json_open(json, "cpus", '[', KILN_ONE_LINE);
     for (char *rest = kiln_format(arena, "%s", library->cpus); rest;)
         kiln_json_string(json, NULL, strsep(&rest, ","));
@@ -101,9 +103,10 @@ void print_inspection_as_json(const Inspection *inspection, KilnArena *arena)
     kiln_json_integer(json, "version", JSON_VERSION);
     kiln_json_string(json, "name", file->info->name);
     kiln_json_string(json, "compiler", file->info->compiler);
-    json_target(json, file->info, arena);
+    json_target(json, file, arena);
     json_names(json, "needs", file->needs.count, file->needs.items);
     json_names(json, "routines", file->routines.count, file->routines.items);
+    kiln_json_bool(json, "calls_on_host", file->calls_on_host);
     kiln_json_open(json, "functions", '[', KILN_SPREAD);
     for (int i = 0; i < file->info->function_count; i++)
         json_function(json, file->info->functions[i]);

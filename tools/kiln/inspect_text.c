@@ -12,12 +12,12 @@ typedef struct Row {
     const char *cells[COLUMN_COUNT];
 } Row;
 
-static void print_names(KilnArena *arena, const char *heading, KilnNames names, const char *remark)
+static void print_names(KilnArena *arena, const char *heading, KilnNames names)
 {
     KILN_EACH(name, names)
         printf("%s%s", name == names.items ? heading : ", ", kiln_printable(arena, *name));
     if (names.count)
-        printf("%s\n", remark);
+        putchar('\n');
 }
 
 static void print_library(KilnArena *arena, const KilnLibraryFile *file)
@@ -26,10 +26,15 @@ static void print_library(KilnArena *arena, const KilnLibraryFile *file)
     printf("library %s\n", kiln_printable(arena, library->name));
     printf("  compiler   %s\n", library->compiler);
     printf("  target     %s, %s, %s\n", describe_device(library), library->triple, library->cpu);
+    if (file->gpu_arch)
+        printf("  gpu        %s or later\n", file->gpu_arch);
     if (strchr(library->cpus, ','))
         printf("  cpus       %s, of which a call takes the first that it can run\n", library->cpus);
-    print_names(arena, "  needs      ", file->needs, "");
-    print_names(arena, "  routines   ", file->routines, library->device == KILN_DEVICE_CPU ? "" : ", run on the host");
+    print_names(arena, "  needs      ", file->needs);
+    print_names(arena, "  routines   ", file->routines);
+    if (file->calls_on_host)
+        puts("  note       Its LAPACK calls, FFTs and custom calls run on the host. Each waits for the GPU,\n"
+             "             and copies its operands out and its results back.");
 }
 
 static void print_function(KilnArena *arena, const KilnLibraryInfo *library, const KilnFunctionInfo *function)

@@ -40,6 +40,8 @@ function listKernels() {
   kernelRows.show(listed, (kernel) => leadTo(makeRow(kernel), toKernel(kernel.number)), "No kernels.");
 }
 
+const launchOf = (kernel) => (kernel.threading === "in_launch" ? launchOf(page.kernels[kernel.parent - 1]) : kernel);
+
 function factsOf(kernel) {
   const opLink = (op) => {
     const places = placesOf(op), place = places.find(({ file }) => file === shownSource) ?? places[0];
@@ -60,7 +62,7 @@ function factsOf(kernel) {
     ],
     Reads: memory(kernel.bytes_read, -kernel.number),
     Writes: memory(kernel.bytes_written, kernel.number),
-    Schedule: [kernel.vector_lanes > 1 && `vectors of ${kernel.vector_lanes}, `, kernel.how],
+    Schedule: [kernel.vector_lanes > 1 && `vectors of ${kernel.vector_lanes}, `, launchOf(kernel).how],
     Within: kernel.parent && link(toKernel(kernel.parent), {}, `#${kernel.parent} ${page.kernels[kernel.parent - 1].label}`),
     Copies: kernel.copy_reason && `because ${kernel.copy_reason}`,
     Fuses: kernel.kind === "fused" && kernel.ops.length > 0 && (computed.length ? computed : kernel.ops).map(opLink),
@@ -100,9 +102,9 @@ async function showKernel(kernel, wantedForm) {
     element("h2", {}, element("small", {}, `#${kernel.number} `), kernel.label),
     element("dl", {}, facts.map(([name, content]) => [element("dt", {}, name), element("dd", {}, content)])),
   );
-  const hasPtx = isForGpu && (kernel.threading === "gpu" || isHolder(kernel));
+  const hasPtx = isForGpu && (kernel.block_threads || kernel.threading === "in_launch" || isHolder(kernel));
   const forms = [["fused", "Fused"], ["scheduled", "Scheduled"], hasPtx && ["ptx", "PTX"],
-                 ["assembly", isForGpu ? "Host assembly" : "Assembly"]];
+                 kernel.threading !== "in_launch" && ["assembly", isForGpu ? "Host assembly" : "Assembly"]];
   const form = showTabs("form-tabs", "form", forms.filter(Boolean), wantedForm);
   if (shownCode !== `${kernel.number} ${form}`)
     await (form === "ptx" || form === "assembly" ? showMachineCode : showStatements)(kernel, form);
