@@ -121,6 +121,13 @@ static void draw_members(Drawing *d, const KilnKernel *kernel, KilnMembers membe
     }
 }
 
+/* It stands for no node, so only an unseen edge keeps it near its place in the program. */
+static void draw_copy(Drawing *d, const KilnLeaf *copy)
+{
+    int box = draw_box(d, kiln_dot_copy_label(&d->arena, d->program, copy), movement_style);
+    connect(d, box - 1, box, " [style=invis]");
+}
+
 static int draw_value(Drawing *d, const char *title, const KilnValue *value, const char *style)
 {
     return draw_box(d, kiln_dot_value_label(&d->arena, title, value->type), style);
@@ -189,7 +196,7 @@ static int draw_kernel(Drawing *d, int index)
     else if (summary->kind == KILN_KERNEL_FUSED && members.count)
         draw_members(d, kernel, members);
     else if (summary->kind == KILN_KERNEL_FUSED)
-        draw_box(d, kiln_dot_copy_label(&d->arena, d->program, &kernel->fused.leaf), movement_style);
+        draw_copy(d, &kernel->fused.leaf);
     for (index++; index < d->kernels.count && d->kernels.items[index].parent == kernel->number;)
         index = draw_kernel(d, index);
     if (whole && kiln_holds_kernels(summary))

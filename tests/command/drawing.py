@@ -21,7 +21,7 @@ class Drawing:
         objects = graph["objects"]
         titles = [words(item)[0] for item in objects]
         self.lines = [line for item in [graph, *objects] for line in words(item)]
-        self.edges = {(titles[edge["tail"]], titles[edge["head"]]) for edge in graph["edges"]}
+        self.edges = {(titles[edge["tail"]], titles[edge["head"]]) for edge in graph["edges"] if "_draw_" in edge}
         self.clusters = {
             title: [titles[i] for i in item.get("subgraphs", []) + item["nodes"]]
             for title, item in zip(titles, objects, strict=True)

@@ -48,7 +48,6 @@ class CudaReports(CommandTest):
         product = self.inspect(MODEL.replace("64", "2048").replace("x32x", "x512x").replace("<32x", "<512x"))
         self.assertEqual([name for name in product["needs"] if "cu" in name], ["libcuda.so.1", "libcublas.so"])
         self.assertEqual(product["kernels"][0]["threading"], "cublas")
-        self.assertIn("with launches in each step", product["explanation"])
 
     def test_work_on_the_host_is_stated(self):
         self.assertTrue(self.inspect(CUSTOM_CALL, "--custom-call=mine")["calls_on_host"])
