@@ -6,7 +6,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   list(APPEND unfused_options -march=x86-64-v2)
 endif()
 foreach(kind fused unfused)
-  kiln_compile_embedded(object ${kind}.o SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/math_arrays.c
+  kiln_compile_embedded(object ${CMAKE_CURRENT_BINARY_DIR} ${kind}.o SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/math_arrays.c
                         OPTIONS -fPIC -Wno-psabi ${${kind}_options})
   kiln_add_test(elementary_${kind} SOURCES elementary.c ${object} LIBRARIES m)
 endforeach()
