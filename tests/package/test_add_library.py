@@ -157,7 +157,8 @@ class AddLibrary(InstalledTest):
             set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)"""
         project = """
             kiln_add_library(arm GRAPH graph.mlir)
-            kiln_add_library(x86 GRAPH graph.mlir TRIPLE x86_64-linux-gnu CPU x86-64-v2 x86-64-v3)
+            set(KILN_CPU x86-64-v2 x86-64-v3)
+            kiln_add_library(x86 GRAPH graph.mlir TRIPLE x86_64-linux-gnu)
             if(TARGET Kiln::runtime)
               message(FATAL_ERROR "That runtime is the host's")
             endif()"""
@@ -166,6 +167,13 @@ class AddLibrary(InstalledTest):
         self.build()
         self.assertIn("AArch64", self.call("readelf", "--file-header", "build/libarm.a"))
         self.assertIn("x86-64-v2", (self.folder / "build/x86.kiln/x86.h").read_text())
+
+    def test_cuda_needs_no_toolkit(self):
+        project = "kiln_add_library(gpu SHARED GRAPH graph.mlir TARGET cuda GPU_ARCH sm_80)"
+        self.write({"CMakeLists.txt": START.format("C") + project, "graph.mlir": NEGATE})
+        self.configure("-GNinja", "-DCMAKE_SHARED_LINKER_FLAGS=-Wl,--no-undefined")
+        self.build()
+        self.assertRegex(self.call("kiln", "inspect", "build/libgpu.so"), "target +cuda")
 
     def test_each_option_of_the_command_has_a_keyword(self):
         options = set(re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+) [^ ]", self.call("kiln", "compile", "--help")))
