@@ -154,7 +154,7 @@ void kiln_cuda_download(KilnCudaCall *call, void *host, const void *from, size_t
 bool kiln_cuda_wait(KilnCudaCall *call)
 {
     kiln_cuda_flush(call);
-    KILN_CU_ANYWAY(&call->session, cuStreamSynchronize, call->session.stream);
+    kiln_cuda_synchronise(&call->session);
     return kiln_cuda_goes_on(call);
 }
 

@@ -10,7 +10,8 @@ static void enter_to_wait(KilnCudaSession *session, int32_t device_id, const Kil
 
 static int wait_and_leave(KilnCudaSession *session)
 {
-    KILN_CU(session, cuStreamSynchronize, session->stream);
+    if (kiln_cuda_ok(session))
+        kiln_cuda_synchronise(session);
     return kiln_cuda_leave(session);
 }
 

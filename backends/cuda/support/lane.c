@@ -68,7 +68,7 @@ void kiln_cuda_return_lane(KilnCudaSession *session, KilnCudaLane *lane)
     if (!session->is_captured) {
         /* Where the event may not cover the work, the work has to end now. */
         if (!KILN_CU(session, cuEventRecord, lane->done, session->stream))
-            KILN_CU_ANYWAY(session, cuStreamSynchronize, session->stream);
+            kiln_cuda_synchronise(session);
         lane->last_stream = session->stream;
     }
     kiln_cuda_clear_queue(&lane->queue);

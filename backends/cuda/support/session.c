@@ -85,6 +85,15 @@ void kiln_cuda_destroy_event(KilnCudaSession *session, CUevent event)
         KILN_CU_ANYWAY(session, cuEventDestroy_v2, event);
 }
 
+/* Where a second wait fails too, the context is lost and does no more work. */
+void kiln_cuda_synchronise(KilnCudaSession *session)
+{
+    CUresult result = kiln_cuda.cuStreamSynchronize(session->stream);
+    kiln_cuda_check(session, "cuStreamSynchronize", result);
+    if (result != CUDA_SUCCESS)
+        KILN_CU_ANYWAY(session, cuStreamSynchronize, session->stream);
+}
+
 bool kiln_cuda_may_wait(KilnCudaSession *session, const char *reason)
 {
     if (session->is_captured)

@@ -50,6 +50,8 @@ CUevent kiln_cuda_create_event(KilnCudaSession *session, unsigned flags);
 /* NULL is ignored. */
 void kiln_cuda_destroy_event(KilnCudaSession *session, CUevent event);
 
+/* Waits for the session's stream, even after a failure, since copies of host memory may be under way. */
+void kiln_cuda_synchronise(KilnCudaSession *session);
 /* Fails where the stream is being captured. `reason` completes "the call must wait for the device to". */
 bool kiln_cuda_may_wait(KilnCudaSession *session, const char *reason);
 
