@@ -121,3 +121,15 @@ class TracingTest(CommandTest):
         self.refused("run", "graph.mlir", *inputs, "--trace", "t.json", "-o", "/dev/full", saying="No space")
         self.refused("run", "graph.mlir", *inputs, "--trace", "no/t.json", "-o", "out.npz", saying="no/t.json")
         self.refused("bench", "graph.mlir", "--trace", "no/t.json", saying="no/t.json")
+
+    def test_a_trace_replaces_no_other_file_of_the_command(self):
+        words = "graph.mlir", "-i", "a.npy", "-i", "right=b.npy"
+        for name in "graph.mlir", "a.npy", "b.npy", "out.npz":
+            self.refused("run", *words, "-o", "out.npz", "--trace", name, saying=f"would overwrite {name}", status=2)
+        self.refused("bench", *words, "--trace", "./a.npy", saying="would overwrite a.npy", status=2)
+
+    def test_code_without_marks_gives_calls_alone(self):
+        self.kiln("run", "graph.mlir", "-i", "a.npy", "-i", "b.npy", "--interpret", "--trace", "t.json")
+        self.assertEqual(list(self.tracks()["kiln"]), ["main"])
+        self.kiln("bench", "graph.mlir", "--disable-pass", "mark", "--seconds", "0.01", "--profile")
+        self.assertIn("no profile: the library reported no kernels", self.errors)

@@ -73,11 +73,16 @@ const char *input_path(const char *word)
     return strcmp(word, "-") == 0 ? "/dev/stdin" : word;
 }
 
-static KilnResult open_input(Binder *binder, const char *word)
+const char *file_of_input(const char *word)
 {
     /* A path may hold an `=` of its own. */
     const char *equals = access(word, F_OK) == 0 ? NULL : strchr(word, '=');
-    const char *path = equals ? equals + 1 : word;
+    return equals ? equals + 1 : word;
+}
+
+static KilnResult open_input(Binder *binder, const char *word)
+{
+    const char *path = file_of_input(word), *equals = path == word ? NULL : path - 1;
     KilnArrayFile file;
     KilnArrayError error;
     if (!kiln_open_arrays(input_path(path), &file, &error))

@@ -30,5 +30,7 @@ KilnResult convert_input(const Input *input, const KilnTensorInfo *argument, voi
                          KilnDiagnostics *diagnostics);
 /* "-" is standard input. */
 const char *input_path(const char *word);
+/* An INPUT without its `ARG=`. */
+const char *file_of_input(const char *word);
 
 #endif

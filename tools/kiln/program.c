@@ -8,6 +8,7 @@
 #include "compiler/files.h"
 #include "compiler/interpret.h"
 #include "tools/kiln/graph.h"
+#include "tools/kiln/tracing.h"
 
 bool is_library(const char *path)
 {
@@ -28,6 +29,7 @@ KilnResult check_program(const Options *options, KilnDiagnostics *diagnostics)
 {
     if (is_library(options->file) && options->interpret)
         return kiln_fail(diagnostics, NULL, "--interpret expects a graph, but %s is a library", options->file);
+    KILN_TRY(check_trace_file(options, diagnostics));
     Options unwritten = *options;
     unwritten.output = NULL;
     return check_compiling(&unwritten, diagnostics);
