@@ -6,7 +6,7 @@ static KilnResult yield_list(Op *op, int count, KilnValue *const *scalars)
 {
     if (count)
         return op_yield(op, kiln_stack(op->b, count, scalars, 0));
-    return op_yield(op, kiln_splat(op->b, kiln_integer(op->b, op_result_element(op, 0), 0), op_result_type(op, 0)));
+    return op_yield(op, kiln_splat(op->b, kiln_float(op->b, op_result_element(op, 0), 0), op_result_type(op, 0)));
 }
 
 static KilnResult import_shape_of(Op *op)
