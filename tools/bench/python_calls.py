@@ -15,7 +15,7 @@ import numpy as np
 from script import make_parser, run_parts
 from timing import median_seconds
 
-BATCH, TURNS = 1000, 200
+BATCH, TURNS = 100, 1000
 TENSOR = "tensor<4xf32>"
 
 
