@@ -123,9 +123,10 @@ static CUresult reach_matrix(const Product *product, const Matrix *matrix, int64
 {
     int64_t count = matrix->rows && matrix->columns ? (matrix->columns - 1) * matrix->leading + matrix->rows : 0;
     DeviceAddress address = matrix->address + (uint64_t)(batch * matrix->batch_stride) * product->element_size;
+    *elements = device_bytes(address, (uint64_t)count * product->element_size);
     if (address % product->element_size)
         return complain(CUDA_ERROR_MISALIGNED_ADDRESS, "%s: a matrix is misaligned", product->name);
-    if (count && !device_bytes(address, (uint64_t)count * product->element_size))
+    if (count && !*elements)
         return complain(CUDA_ERROR_ILLEGAL_ADDRESS, "%s: the matrix at 0x%llx is out of bounds", product->name,
                         address);
     return reach_range(address, (uint64_t)count * product->element_size, (uint8_t **)elements);
@@ -134,7 +135,7 @@ static CUresult reach_matrix(const Product *product, const Matrix *matrix, int64
 static CUresult multiply_batches(const Product *product, void *panel)
 {
     for (int64_t batch = 0; batch < product->batches; batch++) {
-        void *a = NULL, *b = NULL, *c = NULL;
+        void *a, *b, *c;
         TRY(reach_matrix(product, &product->a, batch, &a));
         TRY(reach_matrix(product, &product->b, batch, &b));
         TRY(reach_matrix(product, &product->c, batch, &c));

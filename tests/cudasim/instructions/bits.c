@@ -119,14 +119,11 @@ static void decode_logic(Decoder *decoder)
 
 bool decode_bits(Decoder *decoder)
 {
-    if (opcode_is(decoder, "and or xor not")) {
+    const Operation *operation = FIND_ROW(decoder, operations);
+    bool is_logic = opcode_is(decoder, "and or xor not");
+    if (is_logic)
         decode_logic(decoder);
-        return true;
-    }
-    for (const Operation *operation = operations; operation < operations + COUNT(operations); operation++)
-        if (opcode_is(decoder, operation->name)) {
-            decode_operation(decoder, operation);
-            return true;
-        }
-    return false;
+    else if (operation)
+        decode_operation(decoder, operation);
+    return is_logic || operation;
 }

@@ -139,18 +139,14 @@ static void decode_chain(Decoder *decoder, bool sets_carry)
 bool decode_integer(Decoder *decoder)
 {
     bool sets_carry = opcode_is(decoder, "add sub mad addc subc madc") && take(decoder, "cc");
-    if (sets_carry || opcode_is(decoder, "addc subc madc")) {
+    const Operation *operation = FIND_ROW(decoder, operations);
+    if (sets_carry || opcode_is(decoder, "addc subc madc"))
         decode_chain(decoder, sets_carry);
-        return true;
-    }
-    if (opcode_is(decoder, "mul mad")) {
+    else if (opcode_is(decoder, "mul mad"))
         decode_product(decoder);
-        return true;
-    }
-    for (const Operation *operation = operations; operation < operations + COUNT(operations); operation++)
-        if (opcode_is(decoder, operation->name)) {
-            decode_operation(decoder, operation);
-            return true;
-        }
-    return false;
+    else if (operation)
+        decode_operation(decoder, operation);
+    else
+        return false;
+    return true;
 }

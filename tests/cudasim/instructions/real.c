@@ -136,10 +136,8 @@ static void decode_operation(Decoder *decoder, const Operation *operation)
 bool decode_real(Decoder *decoder)
 {
     const Type *type = last_type(decoder);
-    for (size_t index = 0; type && is_real(type) && index < COUNT(operations); index++)
-        if (opcode_is(decoder, operations[index].names)) {
-            decode_operation(decoder, &operations[index]);
-            return true;
-        }
-    return false;
+    const Operation *operation = type && is_real(type) ? FIND_ROW(decoder, operations) : NULL;
+    if (operation)
+        decode_operation(decoder, operation);
+    return operation;
 }

@@ -59,6 +59,9 @@ void end_instruction(Decoder *decoder);
 _Noreturn void refuse_instruction(Decoder *decoder);
 int find_word(const char *words, const char *word); /* Its index, or -1. */
 bool opcode_is(const Decoder *decoder, const char *words);
+/* The row of a table for the opcode, or NULL. A row starts with its list of opcodes. */
+const void *find_row(const Decoder *decoder, const void *table, size_t count, size_t row_size);
+#define FIND_ROW(decoder, table) find_row(decoder, table, COUNT(table), sizeof *(table))
 int choose(Decoder *decoder, const char *words); /* Takes the first modifier among them, and gives its index or -1. */
 int require(Decoder *decoder, const char *words);
 bool take(Decoder *decoder, const char *words);

@@ -54,6 +54,14 @@ bool opcode_is(const Decoder *decoder, const char *words)
     return find_word(words, decoder->opcode) >= 0;
 }
 
+const void *find_row(const Decoder *decoder, const void *table, size_t count, size_t row_size)
+{
+    for (const char *row = table; count--; row += row_size)
+        if (opcode_is(decoder, *(const char *const *)row))
+            return row;
+    return NULL;
+}
+
 static const char *take_modifier(Decoder *decoder, const char *words)
 {
     for (int index = 0; index < MOST_MODIFIERS; index++) {

@@ -3,8 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define DEFINE_TYPE(name, ...) const Type type_##name = {#name, __VA_ARGS__};
-TYPES(DEFINE_TYPE)
+#define TYPE(name, ...) const Type type_##name = {#name, __VA_ARGS__};
+#include "ptx/types.def"
+#undef TYPE
 
 /* Far more than a device has of any variable or register, and little enough that products do not overflow. */
 #define LARGEST_COUNT (UINT64_C(1) << 31)
@@ -12,8 +13,11 @@ enum { MOST_REGISTERS = 1 << 22, LARGEST_ALIGNMENT = 1 << 12 };
 
 const Type *find_type(const char *name)
 {
-#define LIST_TYPE(name, ...) &type_##name,
-    static const Type *const types[] = {TYPES(LIST_TYPE)};
+    static const Type *const types[] = {
+#define TYPE(name, ...) &type_##name,
+#include "ptx/types.def"
+#undef TYPE
+    };
     for (size_t index = 0; index < COUNT(types); index++)
         if (!strcmp(types[index]->name, name))
             return types[index];

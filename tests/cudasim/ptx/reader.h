@@ -35,18 +35,9 @@ typedef struct Type {
     const struct Type *half; /* Of a pair such as f16x2. */
 } Type;
 
-#define TYPES(X)                                                                                                       \
-    X(pred, PREDICATE, 1, NULL)                                                                                        \
-    X(b8, BITS, 8, NULL)                                                                                               \
-    X(b16, BITS, 16, NULL)                                                                                             \
-    X(b32, BITS, 32, NULL) X(b64, BITS, 64, NULL) X(b128, BITS, 128, NULL) X(u8, UNSIGNED, 8, NULL)                    \
-        X(u16, UNSIGNED, 16, NULL) X(u32, UNSIGNED, 32, NULL) X(u64, UNSIGNED, 64, NULL) X(s8, SIGNED, 8, NULL)        \
-            X(s16, SIGNED, 16, NULL) X(s32, SIGNED, 32, NULL) X(s64, SIGNED, 64, NULL) X(f16, FLOAT, 16, NULL)         \
-                X(bf16, BFLOAT, 16, NULL) X(f32, FLOAT, 32, NULL) X(f64, FLOAT, 64, NULL)                              \
-                    X(f16x2, FLOAT, 32, &type_f16) X(bf16x2, BFLOAT, 32, &type_bf16) X(u16x2, UNSIGNED, 32, &type_u16) \
-                        X(s16x2, SIGNED, 32, &type_s16)
-#define DECLARE_TYPE(name, ...) extern const Type type_##name;
-TYPES(DECLARE_TYPE)
+#define TYPE(name, ...) extern const Type type_##name;
+#include "ptx/types.def"
+#undef TYPE
 
 static inline bool is_real(const Type *type)
 {
