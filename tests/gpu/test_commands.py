@@ -135,6 +135,10 @@ class Commands(CudaTest):
         names = [event["name"] for event in json.loads((self.folder / "trace.json").read_text())["traceEvents"]]
         self.assertRegex("|".join(names), "copy to the device.*sub at graph.mlir:3.*copy to the host")
 
+    def test_verify_compares_the_device_with_the_evaluator(self):
+        self.assert_results(self.results("graph.mlir", "--target", "cuda", *INPUTS, "--verify"), LEFT - RIGHT)
+        self.assertIn("agrees with the evaluator", self.errors)
+
     def test_a_custom_call_runs_on_the_host_under_its_name(self):
         self.write("custom.mlir", CUSTOM_CALL)
         self.write("halve.c", HALVE)
