@@ -1,4 +1,7 @@
+import os
 import re
+import shutil
+import subprocess
 
 from simulated import SMALL_GRAPH, CudaTest
 from stages import kiln
@@ -125,3 +128,12 @@ class Toolkit(CudaTest):
         self.assertEqual(libraries[0].count(b"\x7fELF"), 2)
         self.assertEqual((self.folder / "libgraph.so").read_bytes().count(b"\x7fELF"), 1)
         self.assertIn(self.ptx().encode(), libraries[0])
+
+    def test_ptxas_takes_every_example_without_spilling(self):
+        ptxas = shutil.which("ptxas", path=os.environ.get("CUDA_HOME", "/usr/local/cuda") + "/bin") or "ptxas"
+        for graph in sorted(SMALL_GRAPH.parent.parent.glob("*/*.mlir")):
+            ptx = kiln("compile", graph, "--target", "cuda", "--emit", "ptx", "-o", "-")
+            for architecture in ("sm_80", "sm_90"):
+                command = [ptxas, "-v", "-arch", architecture, "-o", os.devnull, "-"]
+                report = subprocess.run(command, input=ptx, capture_output=True, text=True, check=True).stderr
+                self.assertEqual(set(re.findall(r"(\d+) bytes spill", report)), {"0"}, f"{graph}: {report}")
