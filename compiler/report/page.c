@@ -110,13 +110,20 @@ static void json_passes(KilnJson *json, const Page *page)
     kiln_json_close(json, ']');
 }
 
+static const char *target_of(const KilnStage *plan)
+{
+    if (plan->program->for_gpu)
+        return "cuda";
+    return strcmp(plan->target->cpu, "generic") == 0 ? plan->target->triple : plan->target->cpu;
+}
+
 static void json_page(KilnJson *json, const Page *page)
 {
     kiln_json_open(json, NULL, '{', KILN_SPREAD);
     kiln_json_string(json, "compiler", "kiln " KILN_VERSION);
     kiln_json_string(json, "source", page->source->path);
     kiln_json_string(json, "function", page->plan.function);
-    kiln_json_string(json, "target", page->plan.program->for_gpu ? "cuda" : page->plan.target->cpu);
+    kiln_json_string(json, "target", target_of(&page->plan));
     json_passes(json, page);
     kiln_json_program(json, page->plan.program);
     kiln_json_close(json, '}');

@@ -60,16 +60,25 @@ static void note_user(void *context, KilnFlatBuffer *buffer, KilnScalar place, b
         KILN_PUSH(timeline->arena, users, user);
 }
 
+static void note_users(Timeline *timeline, const KilnStatement *statement)
+{
+    timeline->kernel = statement->kernel ? statement->kernel->number : 0;
+    if (!statement->block_count)
+        kiln_visit_uses(statement, note_user, timeline);
+    for (int i = 0; i < statement->block_count; i++)
+        KILN_EACH(inner, statement->blocks[i])
+            note_users(timeline, *inner);
+}
+
 /* For each statement, as the memory plan counts them, the kernel that works there or else 0. */
 static void json_moments(Timeline *timeline, const KilnBlock *block)
 {
     KILN_EACH(item, *block) {
         const KilnStatement *statement = *item;
         bool is_whole = !statement->block_count || statement->kind == KILN_LAUNCH;
-        timeline->kernel = is_whole && statement->kernel ? statement->kernel->number : 0;
-        kiln_json_integer(timeline->json, NULL, timeline->kernel);
+        kiln_json_integer(timeline->json, NULL, is_whole && statement->kernel ? statement->kernel->number : 0);
         if (is_whole)
-            kiln_visit_uses(statement, note_user, timeline);
+            note_users(timeline, statement);
         for (int i = 0; !is_whole && i < statement->block_count; i++)
             json_moments(timeline, &statement->blocks[i]);
     }

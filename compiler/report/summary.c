@@ -14,6 +14,7 @@ static const char *const kind_names[] = {[KILN_KERNEL_FUSED] = "fused",   [KILN_
 static const struct {
     const char *name, *text;
 } threadings[] = {
+    [KILN_NOT_RUN] = {"none", "not run"},
     [KILN_SERIAL] = {"serial", "one thread"},
     [KILN_IN_PARALLEL_LOOP] = {"in_parallel_loop", "a tile on each thread"},
     [KILN_PARALLEL_IF_LARGE] = {"parallel_if_large", "all threads, if large"},
@@ -170,8 +171,10 @@ static void begin_summary(const Summariser *s, const KilnKernel *kernel)
         .kind = kind_of(&kernel->fused),
         .label = kiln_format(s->arena, "%s", kernel->label),
         .steps = amount_of(s, steps && kernel->fused.kind != KILN_LAUNCH ? kiln_bounding_count(steps) : NULL),
-        .threading = s->program->for_gpu ? KILN_ON_HOST : KILN_SERIAL,
         .lanes = 1};
+    /* A GPU may take a branch without any statement for it. */
+    if (kiln_holds_kernels(summary))
+        summary->threading = s->program->for_gpu ? KILN_ON_HOST : KILN_SERIAL;
     if (kernel->parent) {
         summary->parent = kernel->parent->number;
         summary->depth = s->summaries[summary->parent - 1].depth + 1;
@@ -183,6 +186,8 @@ static void count(const Summariser *s, const KilnKernel *kernel)
     KilnKernelSummary *summary = &s->summaries[kernel->number - 1];
     KilnExprPool *pool = s->program->exprs;
     KilnRepeats repeats = {summary->routine == KILN_NONE ? kiln_expr(pool, 1) : s->calls[summary->routine], s->steps};
+    if (summary->threading == KILN_NOT_RUN)
+        repeats.calls = kiln_expr(pool, 0);
     KilnExpr runs = repeats.calls ? kiln_count_runs(kernel, repeats) : NULL;
     summary->runs = amount_of(s, runs);
     if (summary->kind == KILN_KERNEL_CALL) {

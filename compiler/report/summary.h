@@ -18,6 +18,7 @@ typedef enum KilnKernelKind {
 
 /* In rising order: a kernel that becomes several pieces is known by the last that applies. */
 typedef enum KilnThreading {
+    KILN_NOT_RUN, /* Scheduling found it needless. */
     KILN_SERIAL,
     KILN_IN_PARALLEL_LOOP, /* Each thread runs it whole, on its own tile. */
     KILN_PARALLEL_IF_LARGE,

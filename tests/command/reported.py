@@ -80,3 +80,18 @@ def chain(layers, ops_in_layer):
 
 # Every x86-64 machine can compile for this one, whose vectors hold eight floats.
 AVX2 = ("--cpu", "x86-64-v3") if os.uname().machine == "x86_64" else ()
+
+
+def doubling_calls(depth):
+    """Too many calls to inline: each function calls the one before it twice."""
+    tensor = "tensor<4096xf32>"
+
+    def function(name, first, second):
+        body = f"  %0 = {first}\n  %1 = {second}\n  return %1 : {tensor}"
+        return f"func.func @{name}(%x: {tensor}) -> {tensor} {{\n{body}\n}}\n"
+
+    text = function("f0", f"stablehlo.sqrt %x : {tensor}", f"stablehlo.reverse %0, dims = [0] : {tensor}")
+    for i in range(1, depth + 1):
+        calls = (f"func.call @f{i - 1}({value}) : ({tensor}) -> {tensor}" for value in ("%x", "%0"))
+        text += function("main" if i == depth else f"f{i}", *calls)
+    return text

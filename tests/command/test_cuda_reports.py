@@ -49,6 +49,11 @@ class CudaReports(CommandTest):
         self.assertEqual([name for name in product["needs"] if "cu" in name], ["libcuda.so.1", "libcublas.so"])
         self.assertEqual(product["kernels"][0]["threading"], "cublas")
 
+    def test_a_copy_that_became_a_swap_is_not_counted(self):
+        *_, step, copy = self.inspect(MODEL.replace("64", "2048"))["kernels"]
+        self.assertEqual((step["runs"], step["threading"]), (50, "gpu"))
+        self.assertEqual((copy["runs"], copy["bytes_written"], copy["threading"]), (0, 0, "none"))
+
     def test_work_on_the_host_is_stated(self):
         self.assertTrue(self.inspect(CUSTOM_CALL, "--custom-call=mine")["calls_on_host"])
         self.write("graph.mlir", CHOLESKY)

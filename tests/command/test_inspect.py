@@ -6,7 +6,7 @@ import re
 import subprocess
 
 from harness import SUBTRACT, CommandTest
-from reported import AVX2, CHOLESKY, CUSTOM_CALL, MODEL, exponential
+from reported import AVX2, CHOLESKY, CUSTOM_CALL, MODEL, doubling_calls, exponential
 
 WHILE = """
 func.func @main(%x: tensor<64xf32>) -> tensor<64xf32> {
@@ -65,6 +65,11 @@ class Inspect(CommandTest):
         loop, step = kernels["while"], kernels["log"]
         steps = f"steps{loop['number']}"
         self.assertEqual((loop["steps"], step["runs"], step["operations"]), (steps, steps, f"64*{steps}"))
+
+    def test_work_is_counted_through_calls(self):
+        kernels = self.kernels(doubling_calls(30))
+        self.assertIn("call", [kernel["kind"] for kernel in kernels])
+        self.assertEqual(sum(kernel.get("operations", 0) for kernel in kernels), 4096 * 2**30)
 
     def test_each_processor_has_its_kernels(self):
         kernels = self.kernels(exponential(64), "--triple=x86_64-linux-gnu", "--cpu=x86-64-v2,x86-64-v4")

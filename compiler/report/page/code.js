@@ -52,6 +52,9 @@ function statementsOf(lines, number) {
 
 const lineTableNoise = /^\s*(?:\.file\b|\.cfi_|(?:\.L|\$L__)(?:tmp|func_begin)\d+:)/;
 
+// LLVM parts the fields of an instruction with tabs, which line up only after short names.
+const aligned = (text) => text.replace(/^\t(?:(\S+) *\t)?/, (_, name) => `  ${name ? `${name.padEnd(15)} ` : ""}`);
+
 // Assembly or PTX without its line tables, in which line n + 1 stands for kernel n. Each line gets its `kernel`, or 0,
 // and the `routine` that it is in. A label goes with the instruction after it.
 function attributed(texts, language) {
@@ -68,7 +71,7 @@ function attributed(texts, language) {
       kernel = usual = language === "ptx" ? Number(name.match(/^kernel(\d+)/)?.[1] ?? 0) : 0;
     }
     if (/^\.Lfunc_end|-- End function/.test(text)) [routine, kernel, usual, labels] = [undefined, 0, 0, []];
-    const line = { text, kernel, routine, number: lines.length + 1 };
+    const line = { text: aligned(text), kernel, routine, number: lines.length + 1 };
     lines.push(line);
     routine?.lines.push(line);
     if (/^\S|^\s*(?:#|\/\/|\.p2align)/.test(text)) labels.push(line);
@@ -77,12 +80,9 @@ function attributed(texts, language) {
   return lines;
 }
 
-const machineCode = cached(async (pass) => attributed(await linesOfText(pass.text), pass.language));
-
-// A large program is compiled in several parts.
-const wholeMachineCode = cached(async (language) => {
-  const lines = (await Promise.all(page.passes.filter((pass) => pass.language === language).map(machineCode))).flat();
-  lines.forEach((line, index) => (line.index = index));
+const machineCode = cached(async (language) => {
+  const { text } = page.passes.find((pass) => pass.language === language);
+  const lines = attributed(await linesOfText(text), language);
   return { lines, routines: new Map(lines.map(({ routine }) => [routine?.name, routine])) };
 });
 
@@ -96,7 +96,7 @@ function machineCodeOf({ lines, routines }, numbers) {
       followed.add(callee);
     }
   }
-  return [...found].sort((a, b) => a.index - b.index);
+  return [...found].sort((a, b) => a.number - b.number);
 }
 
 const withoutDebugInfo = (lines) =>

@@ -1,5 +1,5 @@
-// Compares two texts of the IR by what their lines compute. Values are numbered afresh in each text, so lines are paired
-// by their shape without the numbers, and a pair differs only if an operand now comes from somewhere else.
+// Compares two texts of the IR by what their lines compute. Values are numbered afresh in each text, so lines are
+// paired by their shape without the numbers, and a pair differs only if an operand now comes from elsewhere.
 
 const LARGEST_TABLE = 2 ** 21;
 

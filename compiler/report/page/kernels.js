@@ -73,11 +73,11 @@ const kernelCodeRows = new Rows("kernel-code");
 
 async function showMachineCode(kernel, language) {
   const numbers = new Set(page.kernels.slice(kernel.number - 1, kernel.last).map(({ number }) => number));
-  const lines = machineCodeOf(await wholeMachineCode(language), numbers).flatMap((line, i, all) => {
+  const lines = machineCodeOf(await machineCode(language), numbers).flatMap((line, i, all) => {
     const previous = all[i - 1], isShared = line.kernel && !numbers.has(line.kernel);
     if (previous?.routine !== line.routine)
       return [{ gap: `in ${line.routine?.name}${isShared ? `, which it shares with kernel ${line.kernel}` : ""}` }, line];
-    return previous?.index < line.index - 1 ? [{ gap: "⋯" }, line] : [line];
+    return previous?.number < line.number - 1 ? [{ gap: "⋯" }, line] : [line];
   });
   kernelCodeRows.show(
     lines,

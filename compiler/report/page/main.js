@@ -13,7 +13,7 @@ async function show() {
   await view.show(state());
 }
 
-// Texts unpack in the background, so one showing waits for the other. The body says which address it has caught up with.
+// Texts unpack in the background, so one showing waits for the other. The body says what has been shown.
 let showing = Promise.resolve(), waiting = 0;
 
 function refresh(...staleViews) {
@@ -36,10 +36,11 @@ function takeSizes() {
   addUpKernels();
   const working = page.kernels.filter((kernel) => !isHolder(kernel));
   const perThread = evaluate(page.per_thread_bytes);
+  const ofThreads = perThread ? ` + ${abbreviate(perThread, "B")} a thread` : "";
   byId("totals").textContent = present([
     plural(working.length, "kernel"),
     `${abbreviate(total(working.map((kernel) => kernel.sums.operations)))} operations`,
-    `workspace ${abbreviate(evaluate(page.shared_bytes), "B")}${perThread ? ` + ${abbreviate(perThread, "B")} a thread` : ""}`,
+    `workspace ${abbreviate(evaluate(page.shared_bytes), "B")}${ofThreads}`,
     page.weight_bytes > 0 && `weights ${abbreviate(page.weight_bytes, "B")}`,
   ]).join(" · ");
 }

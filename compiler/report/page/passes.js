@@ -53,7 +53,7 @@ async function linesOfPass(pass, mode) {
   if (mode === "changes") return changesIn(await differenceOf(pass));
   if (mode === "both") return differenceOf(pass);
   if (pass.language === "assembly" || pass.language === "ptx")
-    return (await machineCode(pass)).map(({ text, number, kernel }, i, all) =>
+    return (await machineCode(pass.language)).lines.map(({ text, number, kernel }, i, all) =>
       ({ text, number, starts: kernel !== all[i - 1]?.kernel && kernel }));
   const texts = await linesOfText(pass.text);
   return (pass.language === "llvm" ? withoutDebugInfo(texts) : texts).map((text, i) => ({ text, number: i + 1 }));
