@@ -39,13 +39,13 @@ const chip = (number, changes = toKernel(number)) =>
 
 // The statements that a heading puts down to a kernel, with all that they hold.
 function statementsOf(lines, number) {
-  const found = [];
+  const found = [], ownComment = new RegExp(` {2}// kernel ${number}\\b.*`);
   let indent = -1;
   for (const line of lines) {
     const depth = line.search(/\S/);
     if (depth < indent || (depth === indent && !line.endsWith(":"))) indent = -1;
     if (indent < 0 && line.match(/\/\/ kernel (\d+)/)?.[1] === `${number}`) indent = depth;
-    if (indent >= 0) found.push(line.slice(indent).replace(/ {2}\/\/ kernel (\d+).*/, (all, n) => (+n === number ? "" : all)));
+    if (indent >= 0) found.push(line.slice(indent).replace(ownComment, ""));
   }
   return found;
 }

@@ -14,6 +14,7 @@ const element = (tag, attributes, ...children) => fill(document.createElement(ta
 const shape = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const span = (name, ...children) => element("span", { class: name }, children);
+const noteOf = (text) => element("p", { class: "note" }, text);
 
 function replace(node, ...children) {
   node.replaceChildren();
@@ -68,7 +69,7 @@ class Rows {
   show(items, makeRow, noteIfEmpty = "") {
     Object.assign(this, { items, makeRow });
     this.watcher.disconnect();
-    replace(this.box, !items.length && element("p", { class: "note" }, noteIfEmpty));
+    replace(this.box, !items.length && noteOf(noteIfEmpty));
     this.box.scrollTo(0, 0);
     for (let first = 0; first < items.length; first += CHUNK_ROWS) {
       const height = ROW_HEIGHT * Math.min(CHUNK_ROWS, items.length - first);

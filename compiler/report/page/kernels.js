@@ -8,9 +8,8 @@ function addUpKernels() {
   for (const kernel of page.kernels) {
     kernel.depth = kernel.parent ? page.kernels[kernel.parent - 1].depth + 1 : 0;
     kernel.last = kernel.number;
-    kernel.sums = isHolder(kernel)
-      ? { operations: 0, bytes: 0 }
-      : { operations: evaluate(kernel.operations), bytes: evaluate(kernel.bytes_read) + evaluate(kernel.bytes_written) };
+    const bytes = evaluate(kernel.bytes_read) + evaluate(kernel.bytes_written);
+    kernel.sums = isHolder(kernel) ? { operations: 0, bytes: 0 } : { operations: evaluate(kernel.operations), bytes };
   }
   for (const kernel of page.kernels.toReversed().filter(({ parent }) => parent)) {
     const parent = page.kernels[kernel.parent - 1];
@@ -35,7 +34,8 @@ function listKernels() {
       span("number", kernel.number),
       span("name", "    ".repeat(order ? 0 : kernel.depth), kernel.label,
            kernel.steps && ` ×${abbreviate(evaluate(kernel.steps))}`),
-      meters.map(([key, unit, top]) => meter(abbreviate(kernel.sums[key], unit), !isHolder(kernel) && kernel.sums[key], top)),
+      meters.map(([key, unit, top]) =>
+        meter(abbreviate(kernel.sums[key], unit), !isHolder(kernel) && kernel.sums[key], top)),
     );
   kernelRows.show(listed, (kernel) => leadTo(makeRow(kernel), toKernel(kernel.number)), "No kernels.");
 }
@@ -49,10 +49,12 @@ function factsOf(kernel) {
     return link({ ...place, kernel: kernel.number }, { title }, op.op);
   };
   const bufferLinks = (user) =>
-    page.buffers.filter(({ users }) => users.includes(user)).map(({ name }) => link({ view: "workspace", buffer: name }, {}, name));
+    page.buffers
+      .filter(({ users }) => users.includes(user))
+      .map(({ name }) => link({ view: "workspace", buffer: name }, {}, name));
   const memory = (bytes, user) => !isHolder(kernel) && [span("amount", describeSize(bytes, "B")), bufferLinks(user)];
   const computed = kernel.ops.filter(({ op }) => op !== "reindex" && op !== "reshape");
-  const functions = kernel.elementary_functions;
+  const functions = kernel.elementary_functions, parent = page.kernels[kernel.parent - 1];
   return {
     Runs: [kernel.runs === 1 ? "once" : [describeSize(kernel.runs), " times"], " in a call"],
     Steps: kernel.steps && describeSize(kernel.steps),
@@ -63,7 +65,7 @@ function factsOf(kernel) {
     Reads: memory(kernel.bytes_read, -kernel.number),
     Writes: memory(kernel.bytes_written, kernel.number),
     Schedule: [kernel.vector_lanes > 1 && `vectors of ${kernel.vector_lanes}, `, launchOf(kernel).how],
-    Within: kernel.parent && link(toKernel(kernel.parent), {}, `#${kernel.parent} ${page.kernels[kernel.parent - 1].label}`),
+    Within: parent && link(toKernel(parent.number), {}, `#${parent.number} ${parent.label}`),
     Copies: kernel.copy_reason && `because ${kernel.copy_reason}`,
     Fuses: kernel.kind === "fused" && kernel.ops.length > 0 && (computed.length ? computed : kernel.ops).map(opLink),
   };
@@ -74,9 +76,9 @@ const kernelCodeRows = new Rows("kernel-code");
 async function showMachineCode(kernel, language) {
   const numbers = new Set(page.kernels.slice(kernel.number - 1, kernel.last).map(({ number }) => number));
   const lines = machineCodeOf(await machineCode(language), numbers).flatMap((line, i, all) => {
-    const previous = all[i - 1], isShared = line.kernel && !numbers.has(line.kernel);
-    if (previous?.routine !== line.routine)
-      return [{ gap: `in ${line.routine?.name}${isShared ? `, which it shares with kernel ${line.kernel}` : ""}` }, line];
+    const previous = all[i - 1];
+    const sharing = line.kernel && !numbers.has(line.kernel) ? `, which it shares with kernel ${line.kernel}` : "";
+    if (previous?.routine !== line.routine) return [{ gap: `in ${line.routine?.name}${sharing}` }, line];
     return previous?.number < line.number - 1 ? [{ gap: "⋯" }, line] : [line];
   });
   kernelCodeRows.show(
@@ -90,7 +92,8 @@ async function showStatements(kernel, form) {
   const stages = page.passes.filter((pass) => pass.language === "kernels");
   const stage = form === "fused" ? stages.find((pass) => pass.name === "number") : stages.at(-1);
   const lines = statementsOf(await linesOfText(stage.text), kernel.number);
-  kernelCodeRows.show(lines, (text, i) => codeRow({}, span("number", i + 1), coloured(text, "kernels")), "Nothing is left of it.");
+  const makeRow = (text, i) => codeRow({}, span("number", i + 1), coloured(text, "kernels"));
+  kernelCodeRows.show(lines, makeRow, "Nothing is left of it.");
 }
 
 let shownCode;

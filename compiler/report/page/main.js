@@ -86,7 +86,8 @@ function onKey(event) {
 }
 
 document.title = `${graphName} · kiln`;
-replace(document.querySelector("h1"), graphName, element("small", { title: page.compiler }, ` ${page.function} for ${page.target}`));
+const subtitle = element("small", { title: page.compiler }, ` ${page.function} for ${page.target}`);
+replace(document.querySelector("h1"), graphName, subtitle);
 takeSizes();
 replace(byId("sizes"), [...sizes.values()].map(sizeField));
 byId("theme").addEventListener("click", switchTheme);

@@ -38,9 +38,11 @@ function drawBuffer(buffer, x, y) {
 
 function drawTimeAxis(x, top) {
   const every = Math.ceil((8 * `${page.kernels.length}`.length + 8) / (x(1) - x(0)));
-  const label = (number, at, y, ...text) =>
-    leadTo(shape("a", { href: address(toKernel(number)), tabindex: -1 }, shape("title", {}, page.kernels[number - 1].label),
-                 shape("text", { x: at, y, "text-anchor": "middle" }, text)), toKernel(number));
+  const label = (number, at, y, text) => {
+    const title = shape("title", {}, page.kernels[number - 1].label);
+    const words = shape("text", { x: at, y, "text-anchor": "middle" }, text);
+    return leadTo(shape("a", { href: address(toKernel(number)), tabindex: -1 }, title, words), toKernel(number));
+  };
   const ticks = columns.map(({ kernel }, i) => i % every === 0 && label(kernel, x(i + 0.5), top + 14, kernel));
   const spans = page.kernels.filter((kernel) => kernel.steps && kernel.depth < 2).map((loop) => {
     const holds = ({ kernel }) => kernel > loop.number && kernel <= loop.last;
@@ -76,7 +78,7 @@ function drawPools() {
       return { size, buffers, heading, svg: shape("svg", { role: "img", "aria-label": `${name} over time` }) };
     });
   const note = "No workspace is needed: every value lives in an argument, a result, registers or the stack.";
-  replace(byId("pools"), pools.map(({ heading, svg }) => [heading, svg]), !pools.length && element("p", { class: "note" }, note));
+  replace(byId("pools"), pools.length ? pools.map(({ heading, svg }) => [heading, svg]) : noteOf(note));
   for (const { svg, buffers, size } of pools) drawPool(svg, buffers, evaluate(size));
 }
 
@@ -88,8 +90,8 @@ function bufferRow(buffer) {
     describeSize(buffer.bytes, "B"),
     [buffer.per_thread && "each thread's ", describeSize(buffer.offset, "B")],
     ...[1, -1].map((sign) => usersOf(buffer, sign).slice(0, 20).map((number) => chip(number))),
-  ];
-  const row = element("div", { class: "row buffer", "data-buffer": buffer.name }, cells.map((cell) => span("cell", cell)));
+  ].map((cell) => span("cell", cell));
+  const row = element("div", { class: "row buffer", "data-buffer": buffer.name }, cells);
   return leadTo(row, { buffer: buffer.name });
 }
 
@@ -106,7 +108,8 @@ const workspaceView = {
   show({ buffer }) {
     bufferRows.mark(({ name }) => ({ chosen: name === buffer }));
     bufferRows.reveal(chosenBuffer());
-    for (const block of document.querySelectorAll(".block")) block.classList.toggle("chosen", block.dataset.buffer === buffer);
+    for (const block of document.querySelectorAll(".block"))
+      block.classList.toggle("chosen", block.dataset.buffer === buffer);
   },
   step(step) {
     const next = bufferRows.items[chosenBuffer() + step];

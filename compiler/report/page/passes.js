@@ -12,7 +12,8 @@ const hasNews = (pass) => pass.language && !pass.idle;
 const chosenPass = () => page.passes[state().pass] ?? page.passes.find((p) => p.before && !p.idle) ?? page.passes[0];
 
 function duration(seconds) {
-  const [value, unit] = seconds >= 1 ? [seconds, "s"] : seconds >= 1e-3 ? [seconds * 1e3, "ms"] : [seconds * 1e6, "µs"];
+  const [value, unit] =
+    seconds >= 1 ? [seconds, "s"] : seconds >= 1e-3 ? [seconds * 1e3, "ms"] : [seconds * 1e6, "µs"];
   return seconds ? `${Number(value.toPrecision(3))} ${unit}` : "";
 }
 
@@ -28,14 +29,16 @@ function listPasses() {
       span("count", hasNews(pass) && pass.lines.toLocaleString("en")),
       meter(duration(pass.seconds), pass.seconds, longest),
     );
-  const idle = page.passes.filter((pass) => pass.idle), timeOf = (passes) => duration(total(passes.map((p) => p.seconds)));
+  const idle = page.passes.filter((pass) => pass.idle);
+  const timeOf = (passes) => duration(total(passes.map((p) => p.seconds)));
   replace(byId("idle-passes"), `Show ${idle.length} that changed nothing `, element("small", {}, timeOf(idle)));
   replace(byId("total-time"), `${timeOf(page.passes)} in all`);
   const listed = page.passes.filter((pass) => byId("idle").checked || !pass.idle);
   passRows.show(listed, (pass) => leadTo(makeRow(pass), { pass: pass.index }));
 }
 
-const differenceOf = cached(async (pass) => difference(await linesOfText(pass.before.text), await linesOfText(pass.text)));
+const differenceOf = cached(async (pass) =>
+  difference(await linesOfText(pass.before.text), await linesOfText(pass.text)));
 
 // Leaves a few lines around each change, and a gap for the others.
 function changesIn(lines) {
@@ -82,14 +85,16 @@ const passesView = {
     const lines = await linesOfPass(pass, showTabs("mode-tabs", "mode", modes, wanted.mode));
     const count = (change) => lines.filter((line) => line.change === change).length;
     const tally = lines.some((line) => line.change) && `+${count("added")} −${count("removed")}`;
-    replace(byId("pass"), element("h2", {}, pass.name, element("small", {}, " ", present([tally, pass.summary]).join(" · "))));
+    const remark = element("small", {}, " ", present([tally, pass.summary]).join(" · "));
+    replace(byId("pass"), element("h2", {}, pass.name, remark));
     const note = !pass.language ? "This step has a time, and no text of its own."
       : pass.idle ? "This pass changed nothing." : "Only names and numbers changed.";
     passCodeRows.show(lines, (line) => passRow(line, pass.language), note);
   },
   step(step) {
     const { index } = chosenPass();
-    const next = page.passes[step > 0 ? "find" : "findLast"]((pass) => hasNews(pass) && (pass.index - index) * step > 0);
+    const beyond = page.passes.filter((pass) => hasNews(pass) && (pass.index - index) * step > 0);
+    const next = beyond.at(step > 0 ? 0 : -1);
     if (next) go({ pass: next.index });
   },
 };

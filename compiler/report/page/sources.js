@@ -54,7 +54,8 @@ let shownSource;
 async function showSource(kernel, { file, line }) {
   const own = kernel?.ops.flatMap(placesOf) ?? [];
   const tabs = [...sources].map(([key, source]) => [key, source.name]);
-  file = showTabs("source-tabs", "file", tabs, file ?? own.findLast((place) => place.file !== "graph")?.file ?? shownSource);
+  file ??= own.findLast((place) => place.file !== "graph")?.file ?? shownSource;
+  file = showTabs("source-tabs", "file", tabs, file);
   if (shownSource !== file) sourceRows.show(await linesOfSource(file), (item) => sourceRow(file, item));
   shownSource = file;
   const numbers = new Set(own.filter((place) => place.file === file).map((place) => place.line));
