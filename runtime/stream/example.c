@@ -85,12 +85,7 @@ WIRE_INLINE bool visit_entries(KilnDecoder *decoder, KilnBytes example, void (*v
 
 WIRE_INLINE bool is_called(const KilnColumn *column, Wire key)
 {
-    if (column->name_size != wire_size(key))
-        return false;
-    for (size_t i = 0; i < column->name_size; i++)
-        if ((unsigned char)column->name[i] != key.at[i])
-            return false;
-    return true;
+    return column->name_size == wire_size(key) && memcmp(column->name, key.at, column->name_size) == 0;
 }
 
 WIRE_INLINE void keep_if_fed(KilnDecoder *decoder, Wire key, Wire entry)
@@ -198,6 +193,55 @@ static bool decode_row(KilnDecoder *decoder, const KilnColumn *column, KilnBytes
            kiln_column_misfit(column, &misfit, decoder->side);
 }
 
+/* Takes a field with that tag off the wire, if it is the next and runs to the end. */
+WIRE_INLINE bool enter_only_field(Wire *wire, uint64_t tag)
+{
+    uint64_t size;
+    return wire_size(*wire) && *wire->at++ == tag && wire_read_varint(wire, &size) && size == wire_size(*wire);
+}
+
+WIRE_INLINE bool copy_floats(Wire values, const KilnColumn *column, unsigned char *row, size_t *filled)
+{
+    *filled = wire_size(values);
+    if (*filled > column->row_bytes || *filled % sizeof(float))
+        return false;
+    memcpy(row, values.at, *filled);
+    return true;
+}
+
+WIRE_INLINE bool narrow_varints(Wire values, const KilnColumn *column, unsigned char *row, size_t *filled)
+{
+    uint64_t number, high_bits = 0;
+    size_t size = 0;
+    for (size_t room = column->row_bytes; wire_size(values); size += sizeof(int32_t)) {
+        if (size == room || !wire_read_varint(&values, &number))
+            return false;
+        high_bits |= number;
+        memcpy(row + size, &number, sizeof(int32_t));
+    }
+    *filled = size;
+    return high_bits <= INT32_MAX;
+}
+
+/* Most rows are one packed list, of floats for f32 or of indices for i32, which can go straight to their place. This
+ * takes those, and leaves all else, faults included, to decode_row. */
+WIRE_INLINE bool decode_usual_row(const KilnColumn *column, Wire entry, unsigned char *row)
+{
+    int type = column->info->type;
+    WireField key;
+    size_t filled;
+    if ((type != KILN_TYPE_F32 && type != KILN_TYPE_I32) || !wire_read_field(&entry, &key) || key.tag != KEY ||
+        !enter_only_field(&entry, FEATURE) ||
+        !enter_only_field(&entry, type == KILN_TYPE_F32 ? FLOAT_LIST : INT64_LIST) || !enter_only_field(&entry, PACKED))
+        return false;
+    if (type == KILN_TYPE_F32 ? !copy_floats(entry, column, row, &filled)
+                              : !narrow_varints(entry, column, row, &filled))
+        return false;
+    if (filled < column->row_bytes)
+        memset(row + filled, 0, column->row_bytes - filled);
+    return true;
+}
+
 bool kiln_decode_example(KilnDecoder *decoder, KilnBytes example, unsigned char *const *buffers, int64_t row)
 {
     KilnSide *side = decoder->side;
@@ -212,7 +256,8 @@ bool kiln_decode_example(KilnDecoder *decoder, KilnBytes example, unsigned char 
             visit_entries(decoder, example, mention_key);
             return false;
         }
-        if (!decode_row(decoder, column, entry, buffers[i] + (size_t)row * column->row_bytes))
+        unsigned char *place = buffers[i] + (size_t)row * column->row_bytes;
+        if (!decode_usual_row(column, wire_of(entry), place) && !decode_row(decoder, column, entry, place))
             return kiln_side_blame(side, "feature '%s'", column->name);
     }
     return true;

@@ -72,6 +72,22 @@ class Records(StreamTest):
             dict(zip(cases, found[:, 0].tolist(), strict=True)), {name: row for name, (_, row) in cases.items()}
         )
 
+    def test_floats_for_floats(self):
+        floats = wire.float_list
+        twice = entry(KEY, value(floats([1])), value(floats([2])))
+        self.put_examples(wire.example(x=floats([1, 2, 3])), wire.example(x=floats([4])), twice)
+        self.assert_results(self.stream(echo("1x3xf32"), FEED), np.float32([[[1, 2, 3]], [[4, 0, 0]], [[1, 2, 0]]]))
+        for feature, saying in (floats(range(4)), "4 values"), (wire.field(2, wire.field(1, b"abcde")), "malformed"):
+            self.put_examples(wire.example(x=feature))
+            self.stream_refused(echo("1x3xf32"), FEED, saying)
+
+    def test_a_short_list_leaves_nothing_of_an_earlier_row(self):
+        rows = np.int32([[7, 8]] * 8192 + [[9, 0]])
+        self.put("rows", records(rows[:1]) * 8192 + records(rows[-1:, :1]))
+        for name, dtype in ("i32", np.int32), ("i64", np.int64):
+            found = self.stream(echo(f"1x2x{name}"), f"{FEED} --prefetch 0")
+            self.assert_results(found, rows[:, None].astype(dtype))
+
     def test_a_list_fills_a_row_of_any_rank_and_several_arguments(self):
         self.put_examples(wire.example(x=wire.int64_list([1, 0, 1])))
         found = self.stream(echo("1x2x2xi1", "1x3xf16"), f"{FEED} --feed arg1=x")
