@@ -168,7 +168,8 @@ class AddLibrary(InstalledTest):
         self.assertIn("AArch64", self.call("readelf", "--file-header", "build/libarm.a"))
         self.assertIn("x86-64-v2", (self.folder / "build/x86.kiln/x86.h").read_text())
 
-    def test_cuda_needs_no_toolkit(self):
+    @need("ptxas")
+    def test_cuda(self):
         project = "kiln_add_library(gpu SHARED GRAPH graph.mlir TARGET cuda GPU_ARCH sm_80)"
         self.write({"CMakeLists.txt": START.format("C") + project, "graph.mlir": NEGATE})
         self.configure("-GNinja", "-DCMAKE_SHARED_LINKER_FLAGS=-Wl,--no-undefined")

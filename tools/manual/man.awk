@@ -36,6 +36,7 @@ END {
     print ".SH ENVIRONMENT"
     item(".B KILN_NUM_THREADS", "The default number of threads, for the command and for compiled libraries.")
     item(".B KILN_POISON", "Set to 1, makes `kiln run` check how the compiled code uses memory.")
+    item(".B CUDA_HOME, CUDA_PATH", "Where `--target cuda` looks first for the CUDA Toolkit.")
     item(".B TMPDIR", "Where temporary files go.")
     print ".SH EXIT STATUS"
     item(0, "Success.")
