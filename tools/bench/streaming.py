@@ -23,6 +23,7 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 import tensorflow as tf  # noqa: E402
 
 SPARSE, ACCELEROMETER = ROOT / "docs/examples/sparse_regression", ROOT / "docs/examples/accelerometer"
+PASS_ALONE = "kiln, the pass alone"
 
 Pass = Callable[[], list[np.ndarray]]
 
@@ -41,6 +42,12 @@ class Stream:
         if outcome.returncode != 0:
             raise KilnError(self.summary)
         return list(np.load(self.output).values())
+
+    def time_pass_alone(self) -> list[float]:
+        """By kiln's own summary, from opening the files to the last step. That is what is timed of its rivals."""
+        time_pass(self)
+        number, unit = re.findall(r"steps? took ([\d.]+) (\w+)", self.summary)[0]
+        return [float(number) * {"s": 1, "ms": 1e-3, "us": 1e-6}[unit]]
 
     def peak_megabytes(self) -> tuple[float, float]:
         """Apart from mapped files, and with them. The kernel keeps no peak of the first, so it is sampled."""
@@ -73,10 +80,11 @@ def time_pass(run: Pass) -> list[float]:
     return [time.perf_counter() - start]
 
 
-def race(rivals: Mapping[str, Pass], expected: list[np.ndarray], turns: int) -> None:
+def race(kiln: Mapping[str, Stream], others: Mapping[str, Pass], expected: list[np.ndarray], turns: int) -> None:
     """Prints each rival's time for a step. A rival may stop early, and its last result has a row for each step."""
     # The references are worked out in double precision, and all rivals compute in single.
     expected = [array.astype(np.float32) for array in expected]
+    rivals: dict[str, Pass] = {**kiln, **others}
     steps = {}
     for name, run in rivals.items():
         results = run()
@@ -85,10 +93,13 @@ def race(rivals: Mapping[str, Pass], expected: list[np.ndarray], turns: int) -> 
             check_results(results, [*expected[:-1], expected[-1][: steps[name]]])
         except KilnError as error:
             raise KilnError(f"{name}: {error}") from None
-    seconds = median_seconds({name: partial(time_pass, run) for name, run in rivals.items()}, turns)
+    steps[PASS_ALONE] = steps["kiln"]
+    timed = {name: partial(time_pass, run) for name, run in rivals.items()}
+    seconds = median_seconds({PASS_ALONE: kiln["kiln"].time_pass_alone, **timed}, turns)
     for name, taken in seconds.items():
         each, ours = taken / steps[name], seconds["kiln"] / steps["kiln"]
-        print(f"  {name:<28}{steps[name]:>5} steps {taken:>8.3f} s {1e3 * each:>9.3f} ms a step {each / ours:>8.1f}x")
+        print(f"  {name:<28}{steps[name]:>5} steps {taken:>8.3f} s {1e3 * each:>9.3f} ms a step {each / ours:>8.2f}x")
+    report(kiln)
 
 
 def tuned_pipeline(path: Path, example: dict[str, Any]) -> Pass:
@@ -141,8 +152,7 @@ def sparse(options: Namespace, folder: Path) -> None:
     )
     kiln = kiln_streams(options.kiln, SPARSE / "step.mlir", folder, "--data", path, "-i", start, *words.split())
     expected = runpy.run_path(str(SPARSE / "check.py"))["train"](rows)
-    race({**kiln, "tf.data, tuned": tuned_pipeline(path, example)}, expected, options.turns)
-    report(kiln)
+    race(kiln, {"tf.data, tuned": tuned_pipeline(path, example)}, expected, options.turns)
 
 
 def accelerometer(options: Namespace, folder: Path) -> None:
@@ -162,7 +172,6 @@ def accelerometer(options: Namespace, folder: Path) -> None:
         options.kiln, ACCELEROMETER / "sums.mlir", folder, "--data", path, f"--batch={batch}", "--feed=arg0=samples"
     )
     rivals: dict[str, Pass] = {
-        **kiln,
         "tf.data": lambda: [np.array([tf.reduce_sum(minute, axis=0) for minute in minutes])],
         # In float32 this one adds row by row, and is wrong in the third digit.
         "NumPy, x.sum(0, float64)": in_numpy(lambda x: x.sum(0, np.float64)),
@@ -170,8 +179,7 @@ def accelerometer(options: Namespace, folder: Path) -> None:
         "NumPy, ones @ x": in_numpy(lambda x: ones @ x),
     }
     print(f"Sums of {options.minutes} minutes of accelerometer samples, {path.stat().st_size / 1e6:.0f} MB")
-    race(rivals, in_numpy(lambda x: [column.sum(dtype=np.float64) for column in x.T])(), options.turns)
-    report(kiln)
+    race(kiln, rivals, in_numpy(lambda x: [column.sum(dtype=np.float64) for column in x.T])(), options.turns)
 
 
 if __name__ == "__main__":
