@@ -28,5 +28,6 @@ KilnResult kiln_batch_steps(KilnPass *pass);
 KilnResult kiln_scatter_into_sums(KilnPass *pass);
 KilnResult kiln_invert_scatters(KilnPass *pass);
 KilnResult kiln_privatise_scatters(KilnPass *pass);
+KilnResult kiln_widen_scatters(KilnPass *pass);
 
 #endif

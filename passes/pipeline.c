@@ -36,6 +36,7 @@ const KilnPassInfo kiln_passes[] = {
     OPTIMISE("split-phases", kiln_split_phases, "Keep a transposed convolution off the zeros of its input"),
     OPTIMISE("invert-scatters", kiln_invert_scatters, "Turn scatters with constant indices into gathers"),
     OPTIMISE("scatter-into-sums", kiln_scatter_into_sums, "Add a sparse term straight into what it is added to"),
+    OPTIMISE_FOR(KILN_GPU_ONLY, "widen-scatters", kiln_widen_scatters, "Give a GPU's atomics elements of four bytes"),
 
     /* What kernels cannot express. */
     REQUIRE("complex", kiln_split_complex, "Split complex values into real and imaginary parts"),
@@ -110,7 +111,7 @@ bool kiln_is_disabled(const KilnPipeline *pipeline, const char *name)
 
 static bool is_enabled(const KilnPipeline *pipeline, const KilnPassInfo *pass)
 {
-    return !(pipeline->for_gpu && pass->devices == KILN_CPU_ONLY) &&
+    return pass->devices != (pipeline->for_gpu ? KILN_CPU_ONLY : KILN_GPU_ONLY) &&
            (pass->required || !kiln_is_disabled(pipeline, pass->name));
 }
 

@@ -10,7 +10,7 @@ typedef enum KilnPassRole {
     KILN_TIDIES,     /* Runs once, and is not. */
 } KilnPassRole;
 
-typedef enum KilnPassDevices { KILN_ALL_DEVICES, KILN_CPU_ONLY } KilnPassDevices;
+typedef enum KilnPassDevices { KILN_ALL_DEVICES, KILN_CPU_ONLY, KILN_GPU_ONLY } KilnPassDevices;
 
 typedef struct KilnPassInfo {
     const char *name, *summary;

@@ -157,6 +157,11 @@ class Scatters(CudaTest):
             self.assert_uses(r"(atom|red)\.[\w.]*add")
             self.assertNotIn(".cas", self.ptx())
 
+    def test_narrow_elements_are_widened_for_them(self):
+        for combiner in ("with=add", "with=max"):
+            self.compile(SCATTER.format(type="i8", size=20000, count=30000, combiner=combiner), indices=100)
+            self.assertIn("by atomics", self.explanation())
+
     def test_other_bodies_use_compare_and_swap(self):
         for combiner in ("with=max", "with=mul"):
             self.compile(SCATTER.format(type="f32", size=20000, count=30000, combiner=combiner), indices=20000)
