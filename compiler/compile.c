@@ -5,13 +5,13 @@
 #include <unistd.h>
 
 #include "backends/llvm/lower.h"
-#include "compiler/code.h"
-#include "compiler/describe.h"
-#include "compiler/device_code.h"
-#include "compiler/header.h"
-#include "compiler/observers.h"
-#include "compiler/settings.h"
-#include "compiler/sharing.h"
+#include "compiler/driver/code.h"
+#include "compiler/driver/device_code.h"
+#include "compiler/driver/observers.h"
+#include "compiler/driver/settings.h"
+#include "compiler/driver/sharing.h"
+#include "compiler/library/describe.h"
+#include "compiler/library/header.h"
 #include "ir/clock.h"
 
 typedef struct Driver {

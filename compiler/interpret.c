@@ -1,6 +1,6 @@
 #include "compiler/interpret.h"
 
-#include "compiler/describe.h"
+#include "compiler/library/describe.h"
 
 typedef struct Interpreter {
     const KilnModule *module;

@@ -1,5 +1,4 @@
-/* How dumps, reports and checks watch a compilation: each is an observer, which is shown the stages that it asks for.
- */
+/* Dumps, reports and checks watch a compilation as observers, each of which is shown the stages that it asks for. */
 #ifndef KILN_COMPILER_OBSERVER_H
 #define KILN_COMPILER_OBSERVER_H
 

@@ -1,4 +1,4 @@
-/* The data that drive the entry glue: what lies behind a KilnFunctionInfo. compiler/describe.c fills it in.
+/* The data that drive the entry glue: what lies behind a KilnFunctionInfo. compiler/library/describe.c fills it in.
  * None of this is part of the binary interface, since a library carries the glue that reads it. */
 #ifndef KILN_BACKENDS_SUPPORT_ENTRY_H
 #define KILN_BACKENDS_SUPPORT_ENTRY_H

@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "compiler/link.h"
+#include "compiler/library/link.h"
 #include "tests/library/harness.h"
 
 static const char weighted[] = GRAPH("func @main(%x: f32[2,4]) {\n"

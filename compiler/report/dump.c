@@ -1,4 +1,4 @@
-#include "compiler/dump.h"
+#include "compiler/report/dump.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* The back end's share of a compilation. It works on units: a unit is one function, compiled for one processor. */
-#ifndef KILN_COMPILER_UNIT_H
-#define KILN_COMPILER_UNIT_H
+#ifndef KILN_COMPILER_DRIVER_UNIT_H
+#define KILN_COMPILER_DRIVER_UNIT_H
 
 #include "backends/cuda/generate.h"
 #include "backends/llvm/image.h"

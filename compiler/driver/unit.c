@@ -1,8 +1,8 @@
-#include "compiler/unit.h"
+#include "compiler/driver/unit.h"
 
 #include "backends/cpu/generate.h"
-#include "compiler/describe.h"
-#include "compiler/device_code.h"
+#include "compiler/driver/device_code.h"
+#include "compiler/library/describe.h"
 
 KilnPipeline kiln_graph_pipeline(KilnCompilation *c)
 {

@@ -1,10 +1,10 @@
 /* What a compilation's options come to, once they are checked and their defaults are filled in. */
-#ifndef KILN_COMPILER_SETTINGS_H
-#define KILN_COMPILER_SETTINGS_H
+#ifndef KILN_COMPILER_DRIVER_SETTINGS_H
+#define KILN_COMPILER_DRIVER_SETTINGS_H
 
 #include "backends/cuda/target.h"
 #include "compiler/compile.h"
-#include "compiler/link.h"
+#include "compiler/library/link.h"
 
 #define KILN_VIEWS_STAGE "views"
 #define KILN_PTXAS_STAGE "ptxas"

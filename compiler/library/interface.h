@@ -1,6 +1,6 @@
 /* The C interface of a compiled library: the names and parameters of the functions that it exports. */
-#ifndef KILN_COMPILER_INTERFACE_H
-#define KILN_COMPILER_INTERFACE_H
+#ifndef KILN_COMPILER_LIBRARY_INTERFACE_H
+#define KILN_COMPILER_LIBRARY_INTERFACE_H
 
 #include "backends/llvm/exports.h"
 #include "runtime/abi.h"

@@ -1,4 +1,4 @@
-#include "compiler/device_code.h"
+#include "compiler/driver/device_code.h"
 
 #include <errno.h>
 #include <string.h>

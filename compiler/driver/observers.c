@@ -1,7 +1,7 @@
-#include "compiler/observers.h"
+#include "compiler/driver/observers.h"
 
-#include "compiler/dump.h"
 #include "compiler/report/dot.h"
+#include "compiler/report/dump.h"
 #include "compiler/report/page.h"
 
 static KilnObserver observer_of(KilnStageKind kind, KilnResult (*observe)(void *, const KilnStage *), void *context)

@@ -1,6 +1,6 @@
 /* Writes each stage of a compilation to a numbered file, as in `007-fuse.kernels`, and their times to `times.txt`. */
-#ifndef KILN_COMPILER_DUMP_H
-#define KILN_COMPILER_DUMP_H
+#ifndef KILN_COMPILER_REPORT_DUMP_H
+#define KILN_COMPILER_REPORT_DUMP_H
 
 #include "compiler/observer.h"
 

@@ -1,10 +1,10 @@
 /* Takes a unit from MLIR to machine code, and shows the LLVM IR and the assembly to those who ask. */
-#ifndef KILN_COMPILER_CODE_H
-#define KILN_COMPILER_CODE_H
+#ifndef KILN_COMPILER_DRIVER_CODE_H
+#define KILN_COMPILER_DRIVER_CODE_H
 
 #include "backends/llvm/exports.h"
 #include "backends/llvm/parts.h"
-#include "compiler/unit.h"
+#include "compiler/driver/unit.h"
 
 typedef struct KilnCodeRequest {
     int number; /* The unit's, which keeps its symbols apart from those of the others. */

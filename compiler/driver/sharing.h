@@ -1,7 +1,7 @@
 /* Keeps one copy of each large constant that several functions of a library use. Left alone, each function would
  * store the transposition or the panels that suit it best. */
-#ifndef KILN_COMPILER_SHARING_H
-#define KILN_COMPILER_SHARING_H
+#ifndef KILN_COMPILER_DRIVER_SHARING_H
+#define KILN_COMPILER_DRIVER_SHARING_H
 
 #include "compiler/entry_points.h"
 #include "ir/diagnostics.h"

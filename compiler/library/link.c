@@ -1,4 +1,4 @@
-#include "compiler/link.h"
+#include "compiler/library/link.h"
 
 #include <dlfcn.h>
 #include <elf.h>

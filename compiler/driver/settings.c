@@ -1,8 +1,8 @@
-#include "compiler/settings.h"
+#include "compiler/driver/settings.h"
 
 #include <string.h>
 
-#include "compiler/interface.h"
+#include "compiler/library/interface.h"
 
 static KilnResult check_disabled(KilnArena *arena, const char *name, KilnDiagnostics *diagnostics)
 {

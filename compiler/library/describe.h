@@ -1,6 +1,6 @@
 /* Builds the description that a compiled library gives its callers, and that drives its entry glue. */
-#ifndef KILN_COMPILER_DESCRIBE_H
-#define KILN_COMPILER_DESCRIBE_H
+#ifndef KILN_COMPILER_LIBRARY_DESCRIBE_H
+#define KILN_COMPILER_LIBRARY_DESCRIBE_H
 
 #include "backends/cpu/target.h"
 #include "backends/llvm/image.h"

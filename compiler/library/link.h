@@ -1,6 +1,6 @@
 /* Joins machine code, weights, the support code and the user's files into a library, through lld. */
-#ifndef KILN_COMPILER_LINK_H
-#define KILN_COMPILER_LINK_H
+#ifndef KILN_COMPILER_LIBRARY_LINK_H
+#define KILN_COMPILER_LIBRARY_LINK_H
 
 #include "backends/llvm/elf.h"
 #include "backends/llvm/parts.h"

@@ -1,9 +1,9 @@
 /* Takes a unit's kernels from MLIR to PTX and machine code, which the library's description then holds. */
-#ifndef KILN_COMPILER_DEVICE_CODE_H
-#define KILN_COMPILER_DEVICE_CODE_H
+#ifndef KILN_COMPILER_DRIVER_DEVICE_CODE_H
+#define KILN_COMPILER_DRIVER_DEVICE_CODE_H
 
-#include "compiler/settings.h"
-#include "compiler/unit.h"
+#include "compiler/driver/settings.h"
+#include "compiler/driver/unit.h"
 
 /* Takes the kernels out of the unit's MLIR, which leaves the host's code. */
 KilnResult kiln_compile_device_code(KilnCompilation *c, KilnUnit *unit, const KilnCudaTarget *target,

@@ -1,4 +1,4 @@
-#include "compiler/code.h"
+#include "compiler/driver/code.h"
 
 #include <llvm-c/Core.h>
 

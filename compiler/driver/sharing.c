@@ -1,4 +1,4 @@
-#include "compiler/sharing.h"
+#include "compiler/driver/sharing.h"
 
 #include <string.h>
 

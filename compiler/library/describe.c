@@ -1,4 +1,4 @@
-#include "compiler/describe.h"
+#include "compiler/library/describe.h"
 
 #include <assert.h>
 #include <string.h>

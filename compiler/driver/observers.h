@@ -1,6 +1,6 @@
 /* The observers that a compilation's options ask for. */
-#ifndef KILN_COMPILER_OBSERVERS_H
-#define KILN_COMPILER_OBSERVERS_H
+#ifndef KILN_COMPILER_DRIVER_OBSERVERS_H
+#define KILN_COMPILER_DRIVER_OBSERVERS_H
 
 #include "compiler/compile.h"
 #include "compiler/observer.h"

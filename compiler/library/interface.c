@@ -1,4 +1,4 @@
-#include "compiler/interface.h"
+#include "compiler/library/interface.h"
 
 #include <string.h>
 

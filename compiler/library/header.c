@@ -1,4 +1,4 @@
-#include "compiler/header.h"
+#include "compiler/library/header.h"
 
 #include <string.h>
 
