@@ -55,6 +55,11 @@ class Points(CudaTest):
             self.assert_uses(r"st\.shared", r"bar\.sync")
             self.assert_coalesced()
 
+    def test_a_stencil_stays_coalesced(self):
+        parts = "\n".join(f"%x{shift} = reindex %x[i0 + {shift}] : f32[40000]" for shift in (1, 3, 5))
+        self.compile(f"func @main(%x: f32[40008]) {{\n{parts}\n%y = muladd %x1, %x3, %x5\nreturn %y\n}}")
+        self.assert_coalesced()
+
     def test_gathered_rows_are_read_whole(self):
         self.compile(
             """func @main(%table: f32[500,64], %rows: i32[300]) {

@@ -61,30 +61,34 @@ int64_t kiln_index_alignment(KilnExpr index)
     return (int64_t)(bits & -bits);
 }
 
-/* The most elements in one aligned access, or 0 where the place does not run along the axis. */
-static int64_t widest_access(KilnScalar place, KilnExpr variable)
+/* The places that run along an axis, by whether they can be accessed several elements at a time. */
+typedef struct Accesses {
+    int wide, narrow;
+    int64_t width; /* With more than the widest elements fill, a warp's accesses to those would no longer be dense. */
+} Accesses;
+
+static void count_access(Accesses *accesses, KilnScalar place, KilnExpr variable)
 {
     int64_t stride = stride_of(place, variable);
-    if (llabs(stride) != 1 || place->flags & KILN_SPECULATIVE || place->buffer->storage == KILN_IN_STACK)
-        return 0;
+    if (llabs(stride) != 1 || place->buffer->storage == KILN_IN_STACK)
+        return;
     KilnExpr start = kiln_expr_plus(kiln_expr_sub(place->index, kiln_expr_times(variable, stride)), stride < 0);
-    int64_t aligned = kiln_index_alignment(start), most = KILN_ACCESS_BYTES / kiln_elements[place->element].bytes;
-    return aligned < most ? aligned : most;
-}
-
-/* With more than its widest elements fill, a warp's accesses to those would no longer be dense. */
-static int64_t narrower(int64_t width, int64_t other)
-{
-    return other > 1 && (width == 1 || other < width) ? other : width;
+    int64_t aligned = place->flags & KILN_SPECULATIVE ? 1 : kiln_index_alignment(start);
+    int64_t most = KILN_ACCESS_BYTES / kiln_elements[place->element].bytes, width = aligned < most ? aligned : most;
+    if (width > 1 && (!accesses->wide++ || width < accesses->width))
+        accesses->width = width;
+    accesses->narrow += width == 1;
 }
 
 int kiln_access_width(const KilnLeaf *leaf, const KilnSurvey *survey, KilnExpr variable, KilnExpr extent)
 {
-    int64_t width = 1;
+    Accesses accesses = {0};
     KILN_EACH(x, survey->scalars)
-        width = narrower(width, widest_access(*x, variable));
+        count_access(&accesses, *x, variable);
     KILN_EACH(store, leaf->stores)
-        width = narrower(width, widest_access(store->target, variable));
+        count_access(&accesses, store->target, variable);
+    /* As in a stencil, narrow accesses are only dense where each thread takes one point. */
+    int64_t width = accesses.wide && accesses.wide >= accesses.narrow ? accesses.width : 1;
     while (width > 1 &&
            (width > kiln_index_alignment(extent) || width * survey->scalars.count > KILN_MAX_UNROLLED_SCALARS))
         width /= 2;
