@@ -4,6 +4,19 @@
 
 #include "passes/kernel/lowering.h"
 
+/* A GPU has no masks, and clamps an index that may lie outside. That also shows which row of a batch the load is in. */
+static KilnScalar load_at(KilnProgram *program, KilnFlatBuffer *buffer, const KilnType *type, const KilnExpr *index,
+                          bool speculative)
+{
+    bool clamps = speculative && program->for_gpu && type->count->range.low > 0;
+    KilnExpr inside[KILN_MAX_RANK];
+    for (int axis = 0; axis < type->rank && clamps; axis++)
+        inside[axis] = kiln_expr_min(kiln_expr_max(index[axis], kiln_expr(program->exprs, 0)),
+                                     kiln_expr_plus(type->shape[axis], -1));
+    KilnExpr offset = kiln_flat_offset(program, type->rank, type->shape, clamps ? inside : index);
+    return kiln_scalar_load(program, buffer, offset, speculative && !clamps);
+}
+
 static KilnScalar elementwise(const KilnRequest *request)
 {
     const KilnNode *node = request->node;
@@ -30,11 +43,10 @@ static KilnScalar reindexed(const KilnRequest *request)
 static KilnScalar reshaped(const KilnRequest *request)
 {
     const KilnType *from = request->node->operands[0]->type, *to = request->node->results[0]->type;
-    KilnExpr offset = kiln_flat_offset(request->program, to->rank, to->shape, request->index);
     KilnFlatBuffer *buffer = kiln_dense_buffer(request->lowering, request->node->operands[0]);
     if (buffer)
-        return kiln_scalar_load(request->program, buffer, offset, request->speculative);
-    KilnExpr index[KILN_MAX_RANK];
+        return load_at(request->program, buffer, to, request->index, request->speculative);
+    KilnExpr offset = kiln_flat_offset(request->program, to->rank, to->shape, request->index), index[KILN_MAX_RANK];
     for (int axis = from->rank - 1; axis >= 0; axis--) {
         index[axis] = axis ? kiln_expr_mod(offset, from->shape[axis]) : offset;
         offset = kiln_expr_div(offset, from->shape[axis]);
@@ -169,8 +181,7 @@ KilnScalar kiln_element(KilnLowering *lowering, const KilnValue *value, const Ki
     if (!buffer && kiln_defined_by(value, KILN_OP_CONSTANT))
         buffer = kiln_dense_buffer(lowering, value->node->results[0]);
     if (buffer)
-        return kiln_scalar_load(program, buffer, kiln_flat_offset(program, type->rank, type->shape, index),
-                                speculative);
+        return load_at(program, buffer, type, index, speculative);
     if (lowering->homes[value->id].scalar)
         return lowering->homes[value->id].scalar;
     if (kiln_expr_is(type->count, 0))

@@ -11,7 +11,7 @@ enum {
     STEPS_PER_THREAD = 8,
     MIN_TEAMS_FOR_ANY_SIZE = 32,
     RESIDENT_BLOCKS = 8 * KILN_MULTIPROCESSORS,
-    UNTILED_DOT_PENALTY = 8,
+    UNTILED_DOT_PENALTY = 4, /* Two loads for each product, at half the pace of arithmetic. */
     SCATTERED_WORK = KILN_WORK_PER_CYCLE / 2,
 };
 
@@ -106,6 +106,13 @@ static double repeats_of(KilnProgram *program, const KilnStatement *statement)
     return kiln_likely(kiln_repeats(statement, program->exprs));
 }
 
+/* A block may leave any statement to its first thread. */
+static double time_by_blocks(KilnProgram *program, const KilnStatement *statement, double teams)
+{
+    double by_one = kiln_time_within(program, statement, teams, true) * fmax(teams / RESIDENT_BLOCKS, 1);
+    return fmin(by_one + KILN_BARRIER_TIME, kiln_time_within(program, statement, teams, false));
+}
+
 double kiln_time_within(KilnProgram *program, const KilnStatement *statement, double teams, bool alone)
 {
     if (statement->kind == KILN_LEAF)
@@ -115,7 +122,7 @@ double kiln_time_within(KilnProgram *program, const KilnStatement *statement, do
     double time = 1;
     for (int i = 0; i < statement->block_count; i++)
         KILN_EACH(inner, statement->blocks[i])
-            time += kiln_time_within(program, *inner, teams, alone);
+            time += alone ? kiln_time_within(program, *inner, teams, true) : time_by_blocks(program, *inner, teams);
     return time * repeats_of(program, statement);
 }
 
@@ -129,9 +136,25 @@ double kiln_time_apart(KilnProgram *program, const KilnStatement *statement)
     /* Twice the work, as what it hands to its neighbours goes through device memory. */
     if (statement->kind == KILN_LEAF)
         return KILN_LAUNCH_TIME + 2 * device_time(work_of(program, statement, true));
-    double time = statement->kind == KILN_WHILE ? KILN_HOST_READ_TIME : KILN_LAUNCH_TIME;
+    double time = statement->kind == KILN_WHILE ? KILN_HOST_READ_TIME : 0;
     for (int i = 0; i < statement->block_count; i++)
-        KILN_EACH(inner, statement->blocks[i])
-            time += fmin(kiln_time_apart(program, *inner), kiln_time_in_block(program, *inner));
-    return time * repeats_of(program, statement);
+        time += kiln_time_ungrouped(program, &statement->blocks[i]);
+    return fmax(time, KILN_LAUNCH_TIME) * repeats_of(program, statement);
+}
+
+double kiln_time_ungrouped(KilnProgram *program, const KilnBlock *block)
+{
+    double time = 0;
+    bool in_run = false;
+    KILN_EACH(statement, *block) {
+        double apart = kiln_time_apart(program, *statement), in_block = kiln_time_in_block(program, *statement);
+        time += in_block > apart ? apart : in_block + (in_run ? 0 : KILN_LAUNCH_TIME);
+        in_run = in_block <= apart;
+    }
+    return time;
+}
+
+bool kiln_fits_block(KilnProgram *program, const KilnStatement *statement)
+{
+    return kiln_time_in_block(program, statement) <= kiln_time_apart(program, statement);
 }

@@ -20,6 +20,9 @@ double kiln_time_within(KilnProgram *program, const KilnStatement *statement, do
 double kiln_time_in_block(KilnProgram *program, const KilnStatement *statement);
 /* With launches of its own, and its loops on the host. */
 double kiln_time_apart(KilnProgram *program, const KilnStatement *statement);
+/* With a launch for each large statement, and one for each run of those that fit a block. */
+double kiln_time_ungrouped(KilnProgram *program, const KilnBlock *block);
+bool kiln_fits_block(KilnProgram *program, const KilnStatement *statement);
 
 /* The elements that the surveyed loads and the leaf's stores touch in runs along an axis, the leaf's or a fold's.
  * A NULL variable counts them all. */

@@ -71,12 +71,10 @@ static double shape_group(KilnGroup *group, bool *alone)
     bool suits_threads = (rows.adjacent || (rows.points <= MAX_THREAD_POINTS && rows.work <= MAX_THREAD_WORK)) &&
                          rows.summed_bytes <= KILN_MAX_PRIVATE_BUFFER_BYTES;
     double by_blocks = blocks * rows.summed_bytes > MAX_SUMMED_BYTES ? INFINITY : time_of(group, blocks, false);
-    double by_threads = suits_threads ? time_of(group, rows.count, true) : INFINITY, otherwise = 0;
+    double by_threads = suits_threads ? time_of(group, rows.count, true) : INFINITY;
     *alone = by_threads <= by_blocks;
     group->tile = *alone ? 1 : group->tile;
-    KILN_EACH(member, group->members)
-        otherwise += fmin(kiln_time_apart(group->program, *member), kiln_time_in_block(group->program, *member));
-    return otherwise - fmin(by_blocks, by_threads) - KILN_LAUNCH_TIME;
+    return kiln_time_ungrouped(group->program, &group->members) - fmin(by_blocks, by_threads) - KILN_LAUNCH_TIME;
 }
 
 static void group_block(KilnProgram *program, const KilnUsers *users, KilnBlock *block);
@@ -131,7 +129,9 @@ static void group_block(KilnProgram *program, const KilnUsers *users, KilnBlock 
     *block = (KilnBlock){0};
     for (int i = 0; i < old.count;) {
         int taken = group_from(program, users, old.items + i, old.count - i, block);
-        for (int inner = 0; !taken && inner < old.items[i]->block_count; inner++)
+        /* Launches within a small loop would keep it from running whole in one block. */
+        bool descends = !taken && old.items[i]->block_count && !kiln_fits_block(program, old.items[i]);
+        for (int inner = 0; descends && inner < old.items[i]->block_count; inner++)
             group_block(program, users, &old.items[i]->blocks[inner]);
         if (!taken)
             KILN_PUSH(program->arena, block, old.items[i]);

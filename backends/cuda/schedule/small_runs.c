@@ -5,18 +5,13 @@
 
 enum { MAX_MEMBERS = 48 }; /* The time to compile a kernel grows faster than its length. */
 
-static bool fits_block(KilnProgram *program, const KilnStatement *statement)
-{
-    return kiln_time_in_block(program, statement) <= kiln_time_apart(program, statement);
-}
-
 static void launch_in_block(KilnProgram *program, KilnBlock *block)
 {
     KilnBlock old = *block;
     *block = (KilnBlock){0};
     for (int i = 0; i < old.count;) {
         int length = 0;
-        while (i + length < old.count && length < MAX_MEMBERS && fits_block(program, old.items[i + length]))
+        while (i + length < old.count && length < MAX_MEMBERS && kiln_fits_block(program, old.items[i + length]))
             length++;
         if (length > 1 || (length == 1 && old.items[i]->kind != KILN_LEAF)) {
             KilnStatement *launch = kiln_append_loop(program, block, kiln_expr(program->exprs, 1));

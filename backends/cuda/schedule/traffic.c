@@ -7,10 +7,28 @@
 
 enum { MAX_NEAR_STRIDE = 4 };
 
+/* The index as it is away from the edges of a pad. */
+static KilnExpr without_clamps(KilnExpr index)
+{
+    KilnExpr sum = kiln_expr(index->pool, index->constant);
+    for (int t = 0; t < index->term_count; t++) {
+        KilnExpr product = kiln_expr(index->pool, index->terms[t].coefficient);
+        for (int i = 0; i < index->terms[t].degree; i++) {
+            const KilnAtom *atom = index->terms[t].atoms[i];
+            bool clamps =
+                (atom->kind == KILN_ATOM_MIN || atom->kind == KILN_ATOM_MAX) && !atom->lhs->axes != !atom->rhs->axes;
+            product = kiln_expr_mul(product, clamps ? without_clamps(atom->lhs->axes ? atom->lhs : atom->rhs)
+                                                    : kiln_expr_of_atom(index->pool, atom));
+        }
+        sum = kiln_expr_add(sum, product);
+    }
+    return sum;
+}
+
 /* 0 unless it is a constant. */
 static int64_t stride_of(KilnScalar place, KilnExpr variable)
 {
-    KilnExpr stride = place->kind == KILN_SCALAR_LOAD ? kiln_stride(place->index, variable) : NULL;
+    KilnExpr stride = place->kind == KILN_SCALAR_LOAD ? kiln_stride(without_clamps(place->index), variable) : NULL;
     return stride && kiln_expr_is_constant(stride) ? stride->constant : 0;
 }
 
@@ -73,7 +91,7 @@ static void count_access(Accesses *accesses, KilnScalar place, KilnExpr variable
     if (llabs(stride) != 1 || place->buffer->storage == KILN_IN_STACK)
         return;
     KilnExpr start = kiln_expr_plus(kiln_expr_sub(place->index, kiln_expr_times(variable, stride)), stride < 0);
-    int64_t aligned = place->flags & KILN_SPECULATIVE ? 1 : kiln_index_alignment(start);
+    int64_t aligned = place->flags & KILN_SPECULATIVE || start->axes & variable->axes ? 1 : kiln_index_alignment(start);
     int64_t most = KILN_ACCESS_BYTES / kiln_elements[place->element].bytes, width = aligned < most ? aligned : most;
     if (width > 1 && (!accesses->wide++ || width < accesses->width))
         accesses->width = width;
