@@ -19,4 +19,7 @@ void cudasim_counts(CudasimCounts *counts);
 /* Makes one call fail, the `nth` from now, counting from 1. With a `function`, only its calls count. 0 cancels. */
 void cudasim_fail_call(const char *function, uint64_t nth);
 
+/* Frees an allocation and makes a new one at its address, as a real driver often does and this one never. */
+int cudasim_reallocate(unsigned long long address);
+
 #endif

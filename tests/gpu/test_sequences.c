@@ -55,6 +55,32 @@ static void a_loop_replays_within_one_call(void **state)
     assert_int_equal(repeat(*state, make_function(*state, add_the_counter), 1, 4 * 45).graph_launches, 9);
 }
 
+static const char *copy_around(KilnRun *run)
+{
+    kiln_cuda_copy(run, run->workspace, run->buffers[0], NUMBERS_BYTES);
+    for (int step = 0; step < 2; step++)
+        launch_add(run, run->workspace, run->workspace, 1, NULL);
+    kiln_cuda_copy(run, run->buffers[1], run->workspace, NUMBERS_BYTES);
+    return run->failure;
+}
+
+static void a_copy_is_not_replayed_on_memory_that_was_freed(void **state)
+{
+    Fixture *f = *state;
+    const KilnEntry *entry = make_function(f, copy_around);
+    int32_t *arrays[] = {device_numbers(f, 0), device_numbers(f, 0)};
+    for (int round = 0; round < 3; round++) {
+        assert_done(cudasim_reallocate((DeviceAddress)arrays[round % 2]));
+        assert_done(cuMemcpyHtoD_v2((DeviceAddress)arrays[0], host_numbers(f, round), NUMBERS_BYTES));
+        for (int call = 0; call < 2; call++) {
+            uint64_t before = counts_now().graph_launches;
+            assert_done(call_typed(entry, arrays[0], arrays[1], &f->options));
+            assert_int_equal(counts_now().graph_launches - before, call);
+            expect_numbers(f, arrays[1], round + 2);
+        }
+    }
+}
+
 static const char *add_1_to_600(KilnRun *run)
 {
     for (int step = 1; step <= 600; step++)
@@ -147,6 +173,7 @@ int main(void)
         DEVICE_TEST(a_repeated_call_is_one_graph_and_neither_waits_nor_allocates),
         DEVICE_TEST(graphs_of_arrays_long_unused_are_dropped),
         DEVICE_TEST(a_loop_replays_within_one_call),
+        DEVICE_TEST(a_copy_is_not_replayed_on_memory_that_was_freed),
         DEVICE_TEST(a_long_sequence_is_cut_into_graphs),
         DEVICE_TEST(a_read_sees_the_work_before_it),
         DEVICE_TEST(a_host_function_runs_between_kernels_and_may_fail),

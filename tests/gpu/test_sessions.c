@@ -22,7 +22,7 @@ static void host_arrays_are_copied_by_the_descriptor_entry_alone(void **state)
     const KilnEntry *entry = make_function(f, add_15);
     int32_t *x = host_numbers(f, 1), *y = host_numbers(f, 0);
     assert_int_equal(call_typed(entry, x, device_numbers(f, 0), &f->options), KILN_BAD_ARGUMENT);
-    assert_string_equal(f->message, "arg0 must be in device memory");
+    assert_string_equal(f->message, "arg0 must be in the memory of device 0");
     assert_done(call_described(entry, x, y, KILN_DEVICE_CPU, 0, &f->options));
     assert_memory_equal(y, host_numbers(f, 16), NUMBERS_BYTES);
 }
@@ -36,7 +36,7 @@ static void the_callers_workspace_is_checked_and_is_all_that_a_call_needs(void *
     f->options.workspace = on_host;
     f->options.workspace_bytes = WORKSPACE_BYTES;
     assert_int_equal(call_typed(entry, x, y, &f->options), KILN_BAD_WORKSPACE);
-    assert_string_equal(f->message, "the workspace must be in device memory");
+    assert_string_equal(f->message, "the workspace must be in the memory of device 0");
 
     f->options.workspace = on_device(NULL, WORKSPACE_BYTES);
     uint64_t before = counts_now().allocations;
@@ -131,6 +131,8 @@ static void descriptors_choose_the_device_and_leave_the_context(void **state)
         assert_done(device->download(id, numbers, x, NUMBERS_BYTES, &f->options));
         assert_memory_equal(numbers, host_numbers(f, id + 15), NUMBERS_BYTES);
         assert_int_equal(call_described(entry, x, x, KILN_DEVICE_CUDA, 2, &f->options), KILN_NO_DEVICE);
+        assert_int_equal(call_described(entry, x, x, KILN_DEVICE_CUDA, 1 - id, &f->options), KILN_BAD_ARGUMENT);
+        assert_contains(f->message, id ? "memory of device 0" : "memory of device 1");
         assert_done(device->release(id, x, &f->options));
         assert_done(cuCtxGetCurrent(&after));
         assert_ptr_equal(before, after);

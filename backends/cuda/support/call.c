@@ -16,6 +16,7 @@ typedef struct Copy {
     void *to;
     const void *from;
     size_t bytes;
+    uint64_t allocations[2]; /* Of a copy that is queued. */
 } Copy;
 
 static void issue_launch(KilnCudaSession *session, const void *operands, CUstream stream)
@@ -119,10 +120,14 @@ void kiln_cuda_copy(KilnRun *run, void *to, const void *from, int64_t bytes)
 {
     if (to == from || bytes <= 0)
         return;
+    KilnCudaCall *call = (KilnCudaCall *)run;
     KilnCudaLabel label = {"copy on the device", "copy", 0};
-    Copy *copy = kiln_cuda_enqueue((KilnCudaCall *)run, issue_copy, label, sizeof *copy);
-    if (copy)
-        *copy = (Copy){to, from, (size_t)bytes};
+    Copy *copy = kiln_cuda_enqueue(call, issue_copy, label, sizeof *copy);
+    if (!copy)
+        return;
+    *copy = (Copy){to, from, .bytes = (size_t)bytes};
+    copy->allocations[0] = kiln_cuda_allocation_of(&call->session, to);
+    copy->allocations[1] = kiln_cuda_allocation_of(&call->session, from);
 }
 
 void kiln_cuda_next_sequence(KilnRun *run, void *cell, int64_t value)
@@ -143,12 +148,12 @@ static void transfer(KilnCudaCall *call, KilnCudaIssue issue, const char *name, 
 
 void kiln_cuda_upload(KilnCudaCall *call, void *to, const void *host, size_t bytes)
 {
-    transfer(call, issue_upload, "copy to the device", (Copy){to, host, bytes});
+    transfer(call, issue_upload, "copy to the device", (Copy){to, host, .bytes = bytes});
 }
 
 void kiln_cuda_download(KilnCudaCall *call, void *host, const void *from, size_t bytes)
 {
-    transfer(call, issue_download, "copy to the host", (Copy){host, from, bytes});
+    transfer(call, issue_download, "copy to the host", (Copy){host, from, .bytes = bytes});
 }
 
 bool kiln_cuda_wait(KilnCudaCall *call)

@@ -91,16 +91,16 @@ static int check_arrays(Call *call, int *device_id)
     return KILN_OK;
 }
 
-/* A kernel that touched plain host memory would ruin the whole context. Memory that a graph under capture allocates
- * does not exist yet, so then there is no telling. */
+/* A kernel that touched plain host memory, or that of a device which is not its peer, would ruin the whole context.
+ * Memory that a graph under capture allocates does not exist yet, so then there is no telling. */
 static void check_pointer(KilnCudaSession *session, const void *pointer, const char *name, int status)
 {
     if (session->is_captured || !kiln_cuda_ok(session))
         return;
-    unsigned type;
-    CUresult result = kiln_cuda.cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, (CUdeviceptr)pointer);
+    CUdeviceptr seen;
+    CUresult result = kiln_cuda.cuPointerGetAttribute(&seen, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, (CUdeviceptr)pointer);
     if (result == CUDA_ERROR_INVALID_VALUE)
-        kiln_cuda_fail(session, status, "%s must be in device memory", name);
+        kiln_cuda_fail(session, status, "%s must be in the memory of device %d", name, session->device);
     kiln_cuda_check(session, "cuPointerGetAttribute", result);
 }
 

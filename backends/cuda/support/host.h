@@ -46,8 +46,7 @@ int64_t kiln_cuda_read(KilnRun *run, const void *address, int64_t bytes);
 const char *kiln_cuda_call_on_host(const KilnCustomCall *call, KilnCustomFunction function, const char *label,
                                    int64_t number);
 
-/* Strides count elements. One of `row` and `column` is 1, and the other is at least the length of what it steps over.
- */
+/* Strides count elements. One of `row` and `column` is 1, and the other at least the length that it steps over. */
 typedef struct KilnCudaMatrix {
     void *data;
     int64_t batch, row, column;

@@ -14,6 +14,12 @@ typedef struct Product {
     void *workspace;
 } Product;
 
+/* A product of no depth. */
+typedef struct Zeros {
+    KilnCudaProduct p;
+    uint64_t allocation;
+} Zeros;
+
 /* A matrix as cuBLAS takes it. */
 typedef struct Operand {
     cublasOperation_t operation;
@@ -76,7 +82,7 @@ static void issue_product(KilnCudaSession *session, const void *operands, CUstre
 
 static void issue_zeros(KilnCudaSession *session, const void *operands, CUstream stream)
 {
-    const KilnCudaProduct *p = operands;
+    const KilnCudaProduct *p = &((const Zeros *)operands)->p;
     size_t element = (size_t)element_bytes(p), width = (size_t)p->rows * element;
     size_t pitch = p->columns == 1 ? width : (size_t)p->c.column * element;
     for (int64_t i = 0; i < p->batches; i++)
@@ -148,8 +154,8 @@ void kiln_cuda_multiply(KilnRun *run, const KilnCudaProduct *product)
     if (p.depth > 0) {
         enqueue_parts(call, &p, prepare_blas(call));
     } else if (!p.accumulates) {
-        KilnCudaProduct *zeros = kiln_cuda_enqueue(call, issue_zeros, label_of(&p), sizeof *zeros);
+        Zeros *zeros = kiln_cuda_enqueue(call, issue_zeros, label_of(&p), sizeof *zeros);
         if (zeros)
-            *zeros = p;
+            *zeros = (Zeros){p, kiln_cuda_allocation_of(&call->session, p.c.data)};
     }
 }

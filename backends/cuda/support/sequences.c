@@ -3,6 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+uint64_t kiln_cuda_allocation_of(KilnCudaSession *session, const void *address)
+{
+    if (session->is_captured || !kiln_cuda_ok(session))
+        return 0;
+    unsigned long long id;
+    CUresult result = kiln_cuda.cuPointerGetAttribute(&id, CU_POINTER_ATTRIBUTE_BUFFER_ID, (CUdeviceptr)address);
+    if (result == CUDA_ERROR_INVALID_VALUE) /* The step itself fails if the address is bad. */
+        return 0;
+    return kiln_cuda_check(session, "cuPointerGetAttribute", result) ? id : 0;
+}
+
 static uint64_t hash_of(const KilnCudaQueue *queue)
 {
     uint64_t hash = queue->bytes;

@@ -58,6 +58,10 @@ static inline const KilnCudaStep *kiln_cuda_next_step(const KilnCudaQueue *queue
     return next < queue->steps + queue->bytes ? (const KilnCudaStep *)next : NULL;
 }
 
+/* A graph's copies and fills are bound to allocations, where its kernels know only addresses. Such a step therefore
+ * holds this number among its operands, which tells memory from what was freed at the same address. */
+uint64_t kiln_cuda_allocation_of(KilnCudaSession *session, const void *address);
+
 /* Puts the queue's work on the session's stream as a graph, if it is worth one and was seen before. `own_stream` serves
  * for capturing. False where it has not. */
 bool kiln_cuda_replay(KilnCudaSession *session, KilnCudaGraphs *graphs, const KilnCudaQueue *queue,

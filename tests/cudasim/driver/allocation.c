@@ -12,6 +12,8 @@ typedef struct Turn {
     bool allocates;
 } Turn;
 
+static uint64_t last_id;
+
 static Region *allocation_at(DeviceAddress address)
 {
     Region *region = region_near(address);
@@ -33,9 +35,10 @@ static CUresult make_allocation(DeviceAddress *address, size_t bytes)
 {
     if (!bytes)
         return refuse_call(CUDA_ERROR_INVALID_VALUE, "the size is 0");
-    const Region *region = create_region(SPACE_GLOBAL, bytes, ALIGNMENT, current_context());
+    Region *region = create_region(SPACE_GLOBAL, bytes, ALIGNMENT, current_context());
     if (!region)
         return CUDA_ERROR_OUT_OF_MEMORY;
+    region->id = ++last_id;
     counts.allocations++;
     counts.live_objects++;
     *address = region->address;
@@ -64,6 +67,17 @@ CUresult cuMemFree_v2(DeviceAddress address)
     TRY(wait_for_context(current_context()));
     TRY(check_allocation(address));
     free_allocation(allocation_at(address));
+    return CUDA_SUCCESS;
+}
+
+int cudasim_reallocate(unsigned long long address)
+{
+    ENTER(NEEDS_CONTEXT);
+    TRY(wait_for_context(current_context()));
+    TRY(check_allocation(address));
+    Region *region = allocation_at(address);
+    region->id = ++last_id;
+    fill_with_garbage(region->bytes, region->size);
     return CUDA_SUCCESS;
 }
 
@@ -114,13 +128,17 @@ CUresult cuMemFreeAsync(DeviceAddress address, Stream *stream)
 /* Programs ask this to tell host from device addresses, so a host address is no cause for complaint. */
 CUresult cuPointerGetAttribute(void *value, int attribute, DeviceAddress address)
 {
-    enum { CONTEXT = 1, MEMORY_TYPE = 2, DEVICE_ORDINAL = 9, TYPE_DEVICE = 2 };
-    ENTER(NEEDS_DRIVER);
+    enum { CONTEXT = 1, MEMORY_TYPE = 2, DEVICE_POINTER = 3, BUFFER_ID = 7, DEVICE_ORDINAL = 9, TYPE_DEVICE = 2 };
+    ENTER(attribute == DEVICE_POINTER ? NEEDS_CONTEXT : NEEDS_DRIVER);
     if (!device_bytes(address, 1))
         return CUDA_ERROR_INVALID_VALUE;
     const Context *context = region_near(address)->owner;
+    if (attribute == DEVICE_POINTER && context->device != current_context()->device)
+        return CUDA_ERROR_INVALID_VALUE;
     if (attribute == CONTEXT)
         *(const Context **)value = context;
+    else if (attribute == DEVICE_POINTER || attribute == BUFFER_ID)
+        *(unsigned long long *)value = attribute == BUFFER_ID ? region_near(address)->id : address;
     else if (attribute == MEMORY_TYPE || attribute == DEVICE_ORDINAL)
         *(int *)value = attribute == MEMORY_TYPE ? TYPE_DEVICE : context->device;
     else

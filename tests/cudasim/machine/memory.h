@@ -14,6 +14,7 @@ enum { GRANULE_BITS = 20, WINDOW_BITS = 34 };
 /* An allocation or a variable. */
 typedef struct Region {
     uint64_t address, size; /* The address is in the region's own space. */
+    uint64_t id;            /* Of an allocation. None is given twice. */
     uint8_t *bytes;
     size_t thread_stride; /* Not 0 where each thread has its own copy. */
     Space space;
