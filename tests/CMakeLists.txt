@@ -17,13 +17,15 @@ endfunction()
 find_program(Python3_EXECUTABLE python3 HINTS /usr/bin VALIDATOR kiln_has_numpy)
 
 # kiln_add_python_tests(PREFIX) adds each test_NAME.py of the folder as the test PREFIX_NAME.
+# They import from their own folder and from common/.
 function(kiln_add_python_tests prefix)
   file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
   foreach(script ${scripts})
     cmake_path(GET script STEM name)
     string(REPLACE test_ ${prefix}_ test ${name})
     add_test(NAME ${test} COMMAND ${Python3_EXECUTABLE} -B -m unittest ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-    set_tests_properties(${test} PROPERTIES ENVIRONMENT "KILN=$<TARGET_FILE:kiln>;CLANG=${KILN_CLANG}")
+    set_property(TEST ${test} PROPERTY ENVIRONMENT KILN=$<TARGET_FILE:kiln> CLANG=${KILN_CLANG}
+                 PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/common)
   endforeach()
 endfunction()
 

@@ -8,7 +8,9 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
-from harness import KILN, ROOT, CommandTest, identity
+from commands import CommandTest
+from graphs import identity
+from places import KILN, ROOT
 
 wire = SimpleNamespace(**runpy.run_path(str(ROOT / "docs/examples/sparse_regression/tfrecord.py")))
 LIBRARIES = tempfile.TemporaryDirectory()

@@ -13,7 +13,9 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from harness import LEFT, ROOT, CommandTest
+from commands import CommandTest
+from graphs import LEFT
+from places import ROOT
 
 WEIGHTS = np.arange(1, 7, dtype=np.float32).reshape(3, 2)
 CLIENT = """

@@ -1,16 +1,14 @@
 """inspect, --emit dot and --emit html for a GPU, which none of them needs."""
 
 import json
-import os
 import unittest
-from pathlib import Path
 
 from browser import CHROMIUM, Browser
+from commands import CommandTest
 from drawing import GRAPHVIZ, Drawing
-from harness import CommandTest
 from reported import CHOLESKY, CUSTOM_CALL, MODEL, exponential
+from toolkit import need_toolkit
 
-TOOLKIT = Path(os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH") or "/usr/local/cuda")
 CUDA = "--target=cuda", "--disable-pass=ptxas"
 
 # Each row is a block's, which runs the sum and the division in one launch.
@@ -26,8 +24,11 @@ func.func @main(%x: tensor<512x1024xf32>) -> tensor<512x1024xf32> {
 }"""
 
 
-@unittest.skipUnless((TOOLKIT / "nvvm").exists(), "needs the CUDA Toolkit")
 class CudaReports(CommandTest):
+    def setUp(self):
+        need_toolkit()
+        super().setUp()
+
     def inspect(self, graph, *words):
         self.write("graph.mlir", graph)
         return json.loads(self.kiln("inspect", "graph.mlir", "--json", *CUDA, *words))

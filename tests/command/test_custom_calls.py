@@ -1,6 +1,8 @@
 """A graph that calls the user's C, and what KILN_POISON catches in it."""
 
-from harness import LEFT, MODES, ROOT, CommandTest
+from commands import MODES, CommandTest
+from graphs import LEFT
+from places import ROOT
 
 GRAPH = """
 func.func @main(%x: tensor<2x3xf32>) -> tensor<2x3xf32> {

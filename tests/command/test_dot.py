@@ -2,8 +2,10 @@
 
 import unittest
 
+from commands import CommandTest
 from drawing import GRAPHVIZ, Drawing
-from harness import ROOT, CommandTest, identity
+from graphs import identity
+from places import ROOT
 from reported import MODEL, chain
 
 BRANCH = """

@@ -5,7 +5,8 @@ import platform
 import unittest
 
 import numpy as np
-from harness import CommandTest, constant
+from commands import CommandTest
+from graphs import constant
 
 SIZE = 128
 WEIGHTS = np.random.default_rng(1).integers(-3, 4, (SIZE, SIZE)).astype(np.float32)

@@ -2,7 +2,8 @@
 
 import subprocess
 
-from harness import ROOT, CommandTest
+from commands import CommandTest
+from places import ROOT
 
 
 class Examples(CommandTest):

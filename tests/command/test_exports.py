@@ -1,7 +1,8 @@
 """Graphs as the frameworks export them, against the frameworks' own results. tests/exports has their source."""
 
 import numpy as np
-from harness import ROOT, CommandTest
+from commands import CommandTest
+from places import ROOT
 
 SAMPLES = ROOT / "tests/exports/samples"
 

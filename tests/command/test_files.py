@@ -5,7 +5,8 @@ import resource
 import signal
 import time
 
-from harness import LEFT, RIGHT, SUBTRACT, CommandTest
+from commands import CommandTest
+from graphs import LEFT, RIGHT, SUBTRACT
 
 ENDLESS = """
 func.func @main(%x: tensor<f32>) -> tensor<f32> {

@@ -1,7 +1,8 @@
 """How arrays reach their arguments, and how results come back."""
 
 import numpy as np
-from harness import LEFT, MODES, RIGHT, SYMBOLIC, TRUNCATE, CommandTest, identity
+from commands import MODES, CommandTest
+from graphs import LEFT, RIGHT, SYMBOLIC, TRUNCATE, identity
 
 
 class Inputs(CommandTest):

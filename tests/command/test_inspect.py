@@ -5,7 +5,8 @@ import random
 import re
 import subprocess
 
-from harness import SUBTRACT, CommandTest
+from commands import CommandTest
+from graphs import SUBTRACT
 from reported import AVX2, CHOLESKY, CUSTOM_CALL, MODEL, doubling_calls, exponential
 
 WHILE = """

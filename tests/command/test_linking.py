@@ -4,7 +4,9 @@ import os
 import subprocess
 
 import numpy as np
-from harness import CLANG, ROOT, CommandTest, constant
+from commands import CommandTest
+from graphs import constant
+from places import CLANG, ROOT
 from test_custom_calls import GRAPH as CUSTOM_GRAPH
 from test_custom_calls import SOURCE as CUSTOM_SOURCE
 

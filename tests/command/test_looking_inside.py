@@ -4,7 +4,9 @@ import json
 import os
 import re
 
-from harness import LEFT, RIGHT, ROOT, SUBTRACT, SYMBOLIC, TRUNCATE, CommandTest
+from commands import CommandTest
+from graphs import LEFT, RIGHT, SUBTRACT, SYMBOLIC, TRUNCATE
+from places import ROOT
 
 CRF = str(ROOT / "docs/examples/crf/crf.mlir")
 

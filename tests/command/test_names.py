@@ -4,8 +4,8 @@ import json
 import unittest
 
 from browser import CHROMIUM, Browser
+from commands import CommandTest
 from drawing import GRAPHVIZ, Drawing
-from harness import CommandTest
 
 MARKUP = """</script><img src=x onerror=alert(1)>&amp;"'\\N*/ ??/"""
 HOSTILE = (MARKUP + "<!--\n#error é\x1b[2J").encode() + b"\xff\\"

@@ -5,7 +5,8 @@ import re
 import unittest
 
 from browser import CHROMIUM, Browser
-from harness import CommandTest, identity
+from commands import CommandTest
+from graphs import identity
 from reported import AVX2, MODEL, MODEL_SOURCE, chain, exponential
 
 

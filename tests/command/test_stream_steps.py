@@ -4,7 +4,7 @@ import json
 import resource
 
 import numpy as np
-from harness import SYMBOLIC, TRUNCATE
+from graphs import SYMBOLIC, TRUNCATE
 from streams import StreamTest, accumulate, accumulator, echo, library, records, table
 
 ROWS = table(10)

@@ -9,7 +9,9 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from harness import CLANG, LEFT, ROOT, CommandTest
+from commands import CommandTest
+from graphs import LEFT
+from places import CLANG, ROOT
 from test_custom_calls import GRAPH as CUSTOM_GRAPH
 from test_custom_calls import SOURCE as CUSTOM_SOURCE
 

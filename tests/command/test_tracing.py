@@ -6,7 +6,7 @@ from collections import defaultdict
 from decimal import Decimal
 
 import numpy as np
-from harness import CommandTest
+from commands import CommandTest
 
 
 def scan(rows, steps, place='"/home/someone/model.py"'):

@@ -2,7 +2,8 @@
 
 import re
 
-from harness import ROOT, CommandTest
+from commands import CommandTest
+from places import ROOT
 
 COMMANDS = "compile", "run", "bench", "stream", "inspect", "opt"
 

@@ -1,7 +1,9 @@
 """kiln run --verify. Faults within the compiler are planted in tests/crosscheck."""
 
 import numpy as np
-from harness import LEFT, RIGHT, ROOT, SYMBOLIC, TRUNCATE, CommandTest
+from commands import CommandTest
+from graphs import LEFT, RIGHT, SYMBOLIC, TRUNCATE
+from places import ROOT
 
 AGREES = "the compiled code agrees with the evaluator"
 

@@ -22,5 +22,3 @@ add_custom_command(TARGET cudasim POST_BUILD BYPRODUCTS ${folder}/libcublas.so.1
                    COMMAND ${CMAKE_COMMAND} -E create_symlink libcuda.so.1 ${folder}/libcublas.so.13)
 
 kiln_add_python_tests(cudasim)
-get_directory_property(tests TESTS)
-set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT CUDASIM=$<TARGET_FILE:cudasim>)

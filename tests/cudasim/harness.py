@@ -1,4 +1,4 @@
-"""Drives the stand-in, whose path is in CUDASIM, through the driver's own functions."""
+"""Drives the stand-in through the driver's own functions."""
 
 import contextlib
 import ctypes
@@ -8,8 +8,9 @@ import unittest
 from ctypes import byref, c_size_t, c_uint64, c_void_p
 
 import numpy as np
+from places import STAND_IN_DRIVER
 
-driver = ctypes.CDLL(os.environ["CUDASIM"])
+driver = ctypes.CDLL(STAND_IN_DRIVER)
 
 INVALID_VALUE, OUT_OF_MEMORY, INVALID_PTX, INVALID_HANDLE, NOT_READY = 1, 2, 218, 400, 600
 ILLEGAL_ADDRESS, TIMEOUT, ILLEGAL_INSTRUCTION, MISALIGNED, LAUNCH_FAILED = 700, 702, 715, 716, 719

@@ -26,6 +26,7 @@ from harness import (
     upload,
     words,
 )
+from places import STAND_IN_DRIVER
 
 BLOCKING, NON_BLOCKING = 0, 1
 GLOBAL, RELAXED = 0, 2
@@ -252,7 +253,7 @@ class Products(DriverTest):
     def multiply(self, a, b, c, transposes=(0, 0), beta=0, rows=None):
         """Stored by rows, each array is its matrix transposed."""
         real, letter = (ctypes.c_float, "S") if c.dtype == np.float32 else (ctypes.c_double, "D")
-        blas = ctypes.CDLL(str(Path(os.environ["CUDASIM"]).with_name("libcublas.so.13")))
+        blas = ctypes.CDLL(STAND_IN_DRIVER.with_name("libcublas.so.13"))
         handle = create("cublasCreate_v2")
         places = [(upload(x), x.shape[2], c_longlong(x[0].size)) for x in (a, b, c)]
         sizes = (rows or c.shape[2], c.shape[1], a.shape[1 + transposes[0]])

@@ -8,7 +8,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "package"))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "common"))
 
 from installation import install  # noqa: E402
 from page import Fault, broken_links, read_blocks  # noqa: E402

@@ -8,8 +8,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from installation import BUILD, ROOT, environment_for, library_folder
+from installation import environment_for, library_folder
 from page import Fault
+from places import BUILD, ROOT
 
 TIME_LIMIT = 300
 C_HEADERS = "assert.h math.h stdbool.h stdint.h stdio.h stdlib.h string.h".split()

@@ -3,18 +3,15 @@
 import json
 import os
 import re
-import runpy
 import subprocess
 import sys
-from pathlib import Path
-from typing import Any
 
 import numpy as np
+from commands import CommandTest
+from graphs import LEFT, RIGHT, SUBTRACT, TRUNCATE
+from places import KILN, ROOT
+from toolkit import need_toolkit
 
-ROOT = Path(__file__).resolve().parents[2]
-harness = runpy.run_path(str(ROOT / "tests/command/harness.py"))
-KILN, LEFT, RIGHT = harness["KILN"], harness["LEFT"], harness["RIGHT"]
-CommandTest: Any = harness["CommandTest"]
 INPUTS = "-i", "a.npy", "-i", "b.npy"
 
 PRODUCT = """
@@ -66,12 +63,9 @@ int main(void)
 
 class CudaTest(CommandTest):
     def setUp(self):
+        need_toolkit()
         super().setUp()
-        process = self.start("compile", "graph.mlir", "--target", "cuda", "-o", "libmodel.so")
-        errors = process.communicate()[1].decode()
-        if "needs the CUDA Toolkit" in errors:
-            self.skipTest(errors)
-        self.assertEqual(process.returncode, 0, errors)
+        self.kiln("compile", "graph.mlir", "--target", "cuda", "-o", "libmodel.so")
 
     def execute(self, *words, status=0):
         done = subprocess.run(words, cwd=self.folder, env=self.environment, capture_output=True, text=True)
@@ -88,7 +82,7 @@ class Commands(CudaTest):
     def test_run_with_and_without_poison(self):
         for self.environment["KILN_POISON"] in "0", "1":
             self.assert_results(self.results("libmodel.so", *INPUTS), LEFT - RIGHT)
-        self.write("cut.mlir", harness["TRUNCATE"])
+        self.write("cut.mlir", TRUNCATE)
         self.save("size.npy", np.int32(2))
         self.assert_results(self.results("cut.mlir", "--target", "cuda", "-i", "a.npy", "-i", "size.npy"), LEFT[:, :2])
 
@@ -185,7 +179,7 @@ class GpuCheck(CudaTest):
     def test_a_corpus_judges_its_cases_and_one_failure_spares_the_rest(self):
         (self.folder / "corpus/upstream").mkdir(parents=True)
         for name in "broken", "crashing", "wrong", "written_right":
-            self.write(f"corpus/upstream/{name}.mlir", "" if name == "broken" else harness["SUBTRACT"])
+            self.write(f"corpus/upstream/{name}.mlir", "" if name == "broken" else SUBTRACT)
         self.write(
             "corpus/cases.py",
             """

@@ -1,31 +1,15 @@
 """Runs CUDA libraries under the stand-in driver, which looks for races and tells what was launched."""
 
-import functools
-import os
 import re
-import unittest
-from pathlib import Path
 
+from places import STAND_IN_DRIVER
 from stages import KernelTest, kiln
-
-STAND_IN = Path(os.environ["KILN"]).parent.parent / "lib" / "cudasim"
-SMALL_GRAPH = Path(__file__).parent.parent.parent / "docs" / "examples" / "accelerometer" / "sums.mlir"
-
-
-@functools.cache
-def has_toolkit():
-    try:
-        return bool(kiln("compile", SMALL_GRAPH, "--target", "cuda", "--emit", "ptx", "-o", "-"))
-    except AssertionError as error:
-        if "needs the CUDA Toolkit" in str(error):
-            return False
-        raise
+from toolkit import need_toolkit
 
 
 class CudaTest(KernelTest):
     def setUp(self):
-        if not has_toolkit():
-            raise unittest.SkipTest("the CUDA Toolkit is missing")
+        need_toolkit()
 
     def compile(self, text, *flags, **options):
         super().compile(text, "--target", "cuda", "--disable-pass", "ptxas", *flags, **options)
@@ -34,7 +18,7 @@ class CudaTest(KernelTest):
         log = self.folder / "launches"
         log.write_text("")
         switches = {"CUDASIM_RACES": "1", "CUDASIM_LOG": str(log), "KILN_POISON": "0"}
-        results = self.results(library, LD_LIBRARY_PATH=str(STAND_IN), **switches)
+        results = self.results(library, LD_LIBRARY_PATH=str(STAND_IN_DRIVER.parent), **switches)
         lines = log.read_text().splitlines()
         self.launches = [{key: int(value) for key, value in re.findall(r"(\w+)=(\d+)", line)} for line in lines]
         return results

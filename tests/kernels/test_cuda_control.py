@@ -3,8 +3,12 @@ import re
 import shutil
 import subprocess
 
-from simulated import SMALL_GRAPH, CudaTest
+from places import ROOT
+from simulated import CudaTest
 from stages import kiln
+
+EXAMPLES = ROOT / "docs/examples"
+SMALL_GRAPH = EXAMPLES / "accelerometer/sums.mlir"
 
 RECURRENCE = """{size}
 func @main(%x: f32[{rows},40], %w: f32[40,40]) {{
@@ -99,7 +103,7 @@ class Loops(CudaTest):
         self.assertIn("waits for the device", self.explanation())
 
     def test_crf_training_takes_few_launches_however_long_the_sequence(self):
-        graph = SMALL_GRAPH.parent.parent / "crf" / "crf.mlir"
+        graph = EXAMPLES / "crf" / "crf.mlir"
         text = kiln("compile", graph, "--target", "cuda", "--emit", "mlir", "-o", "-")
         host = text.partition("gpu.module")[0]
         self.assertNotRegex(host, r"scf\.(for|while)")
@@ -131,7 +135,7 @@ class Toolkit(CudaTest):
 
     def test_ptxas_takes_every_example_without_spilling(self):
         ptxas = shutil.which("ptxas", path=os.environ.get("CUDA_HOME", "/usr/local/cuda") + "/bin") or "ptxas"
-        for graph in sorted(SMALL_GRAPH.parent.parent.glob("*/*.mlir")):
+        for graph in sorted(EXAMPLES.glob("*/*.mlir")):
             ptx = kiln("compile", graph, "--target", "cuda", "--emit", "ptx", "-o", "-")
             for architecture in ("sm_80", "sm_90"):
                 command = [ptxas, "-v", "-arch", architecture, "-o", os.devnull, "-"]

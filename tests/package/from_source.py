@@ -1,4 +1,6 @@
-"""The checks that are too slow for CTest. After a build in build/, run: python3 tests/package/from_source.py
+"""The checks that are too slow for CTest. After a build in build/, run:
+
+    PYTHONPATH=tests/common python3 tests/package/from_source.py
 
 They take the committed tree for FetchContent, and move build/ aside for a moment, so run nothing else in it meanwhile.
 """
@@ -9,7 +11,8 @@ import shutil
 import unittest
 
 from harness import ScratchTest, need
-from installation import BUILD, ROOT, environment_for
+from installation import environment_for
+from places import BUILD, ROOT
 
 EXAMPLES = ROOT / "docs/examples"
 PARENT = """

@@ -6,7 +6,7 @@ import re
 import unittest
 
 from harness import InstalledTest, need
-from installation import ROOT
+from places import ROOT
 
 START = "cmake_minimum_required(VERSION 3.20)\nproject(user {})\nfind_package(Kiln REQUIRED)\n"
 VECTOR = "tensor<2xf32>"

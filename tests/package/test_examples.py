@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 from harness import InstalledTest, need
-from installation import ROOT
+from places import ROOT
 
 
 class Examples(InstalledTest):

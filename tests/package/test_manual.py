@@ -3,7 +3,7 @@
 import re
 
 from harness import InstalledTest, need
-from installation import ROOT
+from places import ROOT
 
 KINDS = ["asm", "dot", "html", "ir", "llvm", "mlir", "ptx"]
 BASH = """

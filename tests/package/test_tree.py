@@ -4,7 +4,7 @@ import re
 import shlex
 
 from harness import InstalledTest, need
-from installation import BUILD, ROOT
+from places import BUILD, ROOT
 
 HEADERS = {
     "kiln_runtime": ["abi.h", "custom_call.h", "loader.h", "views.h"],

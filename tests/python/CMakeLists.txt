@@ -4,10 +4,7 @@ if(NOT TARGET kiln_python)
 endif()
 kiln_add_python_tests(python)
 
-set(environment PYTHONPATH=set:${PROJECT_BINARY_DIR}/python)
-if(TARGET cudasim)
-  list(APPEND environment KILN_CUDASIM=set:$<TARGET_FILE:cudasim>)
-endif()
+set(environment PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python)
 if(KILN_SANITIZE)
   # Python itself is not instrumented, and keeps memory until it exits.
   set(runtime libasan.so)

@@ -6,7 +6,8 @@ import subprocess
 from unittest import mock
 
 import kiln
-from harness import LEFT, RIGHT, PackageTest, binary
+from graphs import LEFT, RIGHT, binary
+from harness import PackageTest
 from kiln import _cache
 
 

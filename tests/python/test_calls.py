@@ -9,7 +9,8 @@ import weakref
 
 import kiln
 import numpy as np
-from harness import LEFT, RIGHT, STEP, TRUNCATE, Exporter, PackageTest, VersionedExporter, binary, identity
+from graphs import LEFT, RIGHT, STEP, TRUNCATE, binary, identity
+from harness import Exporter, PackageTest, VersionedExporter
 
 try:
     import ml_dtypes

@@ -3,31 +3,23 @@
 import ctypes
 import gc
 import os
-import subprocess
-import sys
-import unittest
 
 import kiln
 import numpy as np
-from harness import LEFT, RIGHT, STEP, TRUNCATE, Exporter, PackageTest, binary
+from graphs import LEFT, RIGHT, STEP, TRUNCATE, binary
+from harness import Exporter, PackageTest
+from places import STAND_IN_DRIVER
+from toolkit import need_toolkit
 
 LIVE_BYTES = 6  # The field of CudasimCounts.
 
 
-def refusal():
-    command = sys.executable, "-m", "kiln", "compile", "-", "--target=cuda", "--emit=ptx", "-o-"
-    return subprocess.run(command, input=binary("subtract"), capture_output=True, text=True).stderr
-
-
 def setUpModule():
     global driver
-    if "KILN_CUDASIM" not in os.environ:
-        raise unittest.SkipTest("KILN_CUDASIM must name the stand-in driver")
-    if "needs the CUDA Toolkit" in refusal():
-        raise unittest.SkipTest("the CUDA Toolkit is missing")
+    need_toolkit()
     os.environ["CUDASIM_DEVICES"] = "2"
     # Libraries ask for the driver by its soname, and so get this one.
-    driver = ctypes.CDLL(os.environ["KILN_CUDASIM"])
+    driver = ctypes.CDLL(STAND_IN_DRIVER)
 
 
 def live_bytes():

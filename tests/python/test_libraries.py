@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import kiln
 import numpy as np
-from harness import LEFT, RIGHT, PackageTest, binary
+from graphs import LEFT, RIGHT, binary
+from harness import PackageTest
 
 TWO_ENTRIES = binary("add").replace("@main", "@plus") + binary("subtract").replace("@main", "@minus")
 
@@ -109,7 +110,7 @@ class Compiling(PackageTest):
 
     def test_jax_is_needed_only_to_trace(self):
         code = """
-import sys
+import unittest
 assert "jax" not in sys.modules
 sys.modules["jax"] = None
 assert (kiln.compile(binary("add"))(LEFT, RIGHT) == LEFT + RIGHT).all()

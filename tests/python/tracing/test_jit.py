@@ -5,18 +5,19 @@ import copy
 import ctypes
 import dataclasses
 import functools
-import os
 import pickle
 import subprocess
 import warnings
 from concurrent.futures import ThreadPoolExecutor
-from unittest import mock, skipUnless
+from unittest import mock
 
 import jax
 import jax.numpy as jnp
 import kiln
 import numpy as np
 from comparing import JaxTest
+from places import STAND_IN_DRIVER
+from toolkit import need_toolkit
 
 X = np.linspace(-1, 1, 6, dtype=np.float32).reshape(2, 3)
 Pair = collections.namedtuple("Pair", "first second")
@@ -132,9 +133,9 @@ class Semantics(JaxTest):
             self.assertIsInstance(compiled.function, kiln.Function)
             self.assert_alike(compiled(X), jnp.asarray(X * X))
 
-    @skipUnless("KILN_CUDASIM" in os.environ, "KILN_CUDASIM must name the stand-in driver")
     def test_on_a_gpu(self):
-        ctypes.CDLL(os.environ["KILN_CUDASIM"])
+        need_toolkit()
+        ctypes.CDLL(STAND_IN_DRIVER)
         step = kiln.jit(lambda state, x: (state + x, x * 2), target="cuda", donate_argnums=0)
         self.assert_alike(step(jnp.array(X), 2.0), step.jax_jitted(jnp.array(X), 2.0))
 

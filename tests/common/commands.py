@@ -7,50 +7,10 @@ import unittest
 from pathlib import Path
 
 import numpy as np
+from graphs import LEFT, RIGHT, SUBTRACT
+from places import KILN
 
-ROOT = Path(__file__).resolve().parents[2]
-KILN = os.environ.get("KILN", str(ROOT / "build/bin/kiln"))
-CLANG = os.environ.get("CLANG", "clang-22")
 MODES = (), ("--interpret",)
-
-SUBTRACT = """
-func.func @main(%a: tensor<2x3xf32> loc("left"), %b: tensor<2x3xf32> loc("right")) -> tensor<2x3xf32> {
-  %0 = stablehlo.subtract %a, %b : tensor<2x3xf32>
-  return %0 : tensor<2x3xf32>
-}"""
-LEFT = np.arange(6, dtype=np.float32).reshape(2, 3) ** 2
-RIGHT = np.full((2, 3), 0.5, np.float32)
-
-# Any number of rows from 2 up.
-SYMBOLIC = """
-func.func @main(%a: tensor<?x3xf32>, %b: tensor<?x3xf32>) -> tensor<?x3xf32> {
-  %n = stablehlo.get_dimension_size %a, dim = 0 : (tensor<?x3xf32>) -> tensor<i32>
-  %two = stablehlo.constant dense<2> : tensor<i32>
-  %enough = stablehlo.compare GE, %n, %two : (tensor<i32>, tensor<i32>) -> tensor<i1>
-  stablehlo.custom_call @shape_assertion(%enough, %n) {error_message = "too few rows: {0}", has_side_effect = true}
-      : (tensor<i1>, tensor<i32>) -> ()
-  %0 = stablehlo.subtract %a, %b : tensor<?x3xf32>
-  return %0 : tensor<?x3xf32>
-}"""
-
-TRUNCATE = """
-func.func @main(%x: tensor<2x3xf32>, %size: tensor<i32>) -> tensor<2x3xf32> {
-  %0 = stablehlo.custom_call @kiln.truncate(%x, %size) {mhlo.backend_config = {axis = 1 : i64}}
-      : (tensor<2x3xf32>, tensor<i32>) -> tensor<2x3xf32>
-  return %0 : tensor<2x3xf32>
-}"""
-
-
-def identity(*types):
-    """A graph that returns its arguments."""
-    tensors = ", ".join(f"tensor<{type}>" for type in types)
-    names = ", ".join(f"%a{i}" for i in range(len(types)))
-    parameters = ", ".join(f"%a{i}: tensor<{type}>" for i, type in enumerate(types))
-    return f"func.func @main({parameters}) -> ({tensors}) {{\n  return {names} : {tensors}\n}}"
-
-
-def constant(array):
-    return f'stablehlo.constant dense<"0x{array.tobytes().hex()}">'
 
 
 class CommandTest(unittest.TestCase):

@@ -2,10 +2,8 @@
 
 import os
 import subprocess
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("KILN", ROOT / "build/bin/kiln")).parents[1]
+from places import BUILD
 
 
 def install(prefix):
