@@ -17,6 +17,10 @@ typedef enum KilnEmit {
     KILN_EMIT_HTML
 } KilnEmit;
 
+/* What `disabled_passes` may name beside the graph passes and the optional kernel stages. */
+#define KILN_VIEWS_STAGE "views"
+#define KILN_PTXAS_STAGE "ptxas"
+
 typedef struct KilnCompileOptions {
     const char *output; /* For text, "-" is standard output. NULL writes nothing. */
     const char *name;   /* NULL is the output's stem without `lib`. */

@@ -139,6 +139,14 @@ void kiln_discard_file(KilnStagedFile *file)
     remove_temporary(file->temporary);
 }
 
+KilnResult kiln_write_file(const char *path, const void *bytes, size_t size, KilnDiagnostics *diagnostics)
+{
+    KilnStagedFile file;
+    KILN_TRY(kiln_stage_file(&file, path, false, diagnostics));
+    fwrite(bytes, 1, size, file.stream);
+    return kiln_commit_file(&file, diagnostics);
+}
+
 KilnResult kiln_make_temporary_folder(KilnTemporaryFolder *folder, KilnDiagnostics *diagnostics)
 {
     const char *parent = getenv("TMPDIR");

@@ -23,6 +23,8 @@ KilnResult kiln_finish_file(KilnStagedFile *file, KilnDiagnostics *diagnostics);
 KilnResult kiln_commit_file(KilnStagedFile *file, KilnDiagnostics *diagnostics);
 /* Does nothing after a commit. */
 void kiln_discard_file(KilnStagedFile *file);
+/* Stages, writes and commits. */
+KilnResult kiln_write_file(const char *path, const void *bytes, size_t size, KilnDiagnostics *diagnostics);
 
 /* Must not move between making and removal. A zeroed one may be removed. */
 typedef struct KilnTemporaryFolder {

@@ -3,17 +3,14 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "backends/routines/dense.h"
-#include "backends/routines/fft.h"
-#include "backends/routines/lapack.h"
-#include "backends/routines/sort.h"
+#include "backends/routines/list.h"
 
 static const struct {
     const char *symbol;
     KilnCustomFunction function;
 } own_routines[] = {
 #define ROUTINE(name) {#name, name},
-    KILN_DENSE_ROUTINES(ROUTINE) KILN_FFT_ROUTINES(ROUTINE) ROUTINE(kiln_sort_keys)
+    KILN_OWN_ROUTINES(ROUTINE)
 #undef ROUTINE
 };
 
@@ -58,7 +55,7 @@ static KilnResult run_lapack(Runner *runner, const char *name, const KilnCustomC
     KilnLapackFamily family;
     void *routine = NULL;
     if (kiln_find_lapack_family(name, strlen(name), &family))
-        KILN_TRY(find_symbol(runner, "libopenblas.so.0", kiln_format(&runner->arena, "%s_", name), &routine));
+        KILN_TRY(find_symbol(runner, KILN_LAPACK_LIBRARY, kiln_format(&runner->arena, "%s_", name), &routine));
     if (!routine)
         return kiln_fail(runner->diagnostics, runner->node->location, "OpenBLAS has no routine '%s' for kiln", name);
     *message = kiln_call_lapack(call, family, name[0], (KilnFortranRoutine *)routine);

@@ -12,9 +12,8 @@ enum { MAX_ROUNDS = 8 }; /* Programs settle in three or four; the bound keeps od
 
 #define NORMALISE(name, run, summary) {name, summary, run, KILN_NORMALISES, false, KILN_ALL_DEVICES}
 #define OPTIMISE_FOR(devices, name, run, summary) {name, summary, run, KILN_TRANSFORMS, false, devices}
-#define REQUIRE_FOR(devices, name, run, summary) {name, summary, run, KILN_TRANSFORMS, true, devices}
 #define OPTIMISE(name, run, summary) OPTIMISE_FOR(KILN_ALL_DEVICES, name, run, summary)
-#define REQUIRE(name, run, summary) REQUIRE_FOR(KILN_ALL_DEVICES, name, run, summary)
+#define REQUIRE(name, run, summary) {name, summary, run, KILN_TRANSFORMS, true, KILN_ALL_DEVICES}
 
 /* In the order that they run. */
 const KilnPassInfo kiln_passes[] = {

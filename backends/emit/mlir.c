@@ -82,7 +82,7 @@ MlirValue kiln_mlir_address_of(const KilnMlir *m, const char *name, MlirType poi
                           (KilnMlirAttribute){"global_name", kiln_mlir_symbol(m, name)}, 0, NULL);
 }
 
-MlirType kiln_mlir_vector(MlirType element, int lanes)
+static MlirType vector_type(MlirType element, int lanes)
 {
     return lanes == 1 ? element : mlirVectorTypeGet(1, &(int64_t){lanes}, element);
 }
@@ -90,8 +90,8 @@ MlirType kiln_mlir_vector(MlirType element, int lanes)
 MlirType kiln_mlir_type(const KilnMlir *m, KilnElement element, int lanes)
 {
     if (kiln_is_float(element))
-        return kiln_mlir_vector(element == KILN_F32 ? mlirF32TypeGet(m->context) : mlirF64TypeGet(m->context), lanes);
-    return kiln_mlir_vector(mlirIntegerTypeGet(m->context, (unsigned)kiln_elements[element].bits), lanes);
+        return vector_type(element == KILN_F32 ? mlirF32TypeGet(m->context) : mlirF64TypeGet(m->context), lanes);
+    return vector_type(mlirIntegerTypeGet(m->context, (unsigned)kiln_elements[element].bits), lanes);
 }
 
 int kiln_mlir_lanes(MlirValue x)
@@ -194,12 +194,12 @@ MlirValue kiln_mlir_broadcast(const KilnMlir *m, MlirValue x, int lanes)
 {
     return kiln_mlir_lanes(x) == lanes
                ? x
-               : kiln_mlir_unary(m, "vector.broadcast", kiln_mlir_vector(mlirValueGetType(x), lanes), x);
+               : kiln_mlir_unary(m, "vector.broadcast", vector_type(mlirValueGetType(x), lanes), x);
 }
 
 MlirValue kiln_mlir_shuffle(const KilnMlir *m, MlirValue a, MlirValue b, int lanes, const int64_t *pattern)
 {
-    MlirType type = kiln_mlir_vector(mlirShapedTypeGetElementType(mlirValueGetType(a)), lanes);
+    MlirType type = vector_type(mlirShapedTypeGetElementType(mlirValueGetType(a)), lanes);
     return kiln_mlir_with(m, "vector.shuffle", type,
                           (KilnMlirAttribute){"mask", mlirDenseI64ArrayGet(m->context, lanes, pattern)},
                           KILN_VALUES(a, b));
@@ -227,7 +227,7 @@ static MlirValue element_pointer(const KilnMlir *m, MlirType type, MlirType elem
 MlirValue kiln_mlir_offset(const KilnMlir *m, MlirValue pointer, MlirType element, MlirValue offset)
 {
     const int32_t from_operand = INT32_MIN;
-    return element_pointer(m, kiln_mlir_vector(m->pointer, kiln_mlir_lanes(offset)), element, from_operand,
+    return element_pointer(m, vector_type(m->pointer, kiln_mlir_lanes(offset)), element, from_operand,
                            KILN_VALUES(pointer, offset));
 }
 

@@ -53,7 +53,6 @@ MlirValue kiln_mlir_address_of(const KilnMlir *m, const char *name, MlirType poi
 
 /* A vector type unless `lanes` is 1. A bool is an i1. */
 MlirType kiln_mlir_type(const KilnMlir *m, KilnElement element, int lanes);
-MlirType kiln_mlir_vector(MlirType element, int lanes);
 int kiln_mlir_lanes(MlirValue x);
 MlirAttribute kiln_mlir_string(const KilnMlir *m, const char *text);
 MlirAttribute kiln_mlir_symbol(const KilnMlir *m, const char *name);

@@ -226,7 +226,7 @@ MlirModule kiln_emit_program(KilnEmitter *e)
         if (locals)
             KILN_PUSH(&e->arena, (KilnBufferList *)*locals, *buffer);
     }
-    if (program->plan.weights.count)
+    if (program->plan.reads_weights)
         kiln_mlir_set(kiln_mlir_global(&e->m, "kiln_weights", 0, MlirLLVMLinkageExternal), "constant",
                       mlirUnitAttrGet(e->m.context));
     for (int i = 0; i + 1 < program->routines.count; i++)

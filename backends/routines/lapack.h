@@ -6,6 +6,7 @@
 #include "backends/routines/routine.h"
 
 #define KILN_LAPACK_PREFIX "kiln_lapack_"
+#define KILN_LAPACK_LIBRARY "libopenblas.so.0"
 
 typedef enum KilnLapackFamily {
 #define KILN_LAPACK(name, ...) KILN_LAPACK_##name,

@@ -1,7 +1,6 @@
 /* The evaluator can run the graph after each pass. Kernels can only be run once compiled, so their optional stages are
  * switched off, and then on again one by one. */
 #include "compiler/crosscheck/checker.h"
-#include "compiler/driver/settings.h"
 #include "compiler/load.h"
 #include "compiler/observer.h"
 #include "ir/text.h"

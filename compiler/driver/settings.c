@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "compiler/library/interface.h"
+#include "passes/kernel/kernels.h"
 
 static KilnResult check_disabled(KilnArena *arena, const char *name, KilnDiagnostics *diagnostics)
 {
@@ -34,17 +35,11 @@ static KilnResult check_emit(const KilnCompileOptions *options, int function_cou
     return KILN_DONE;
 }
 
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static KilnResult find_kind(const char *output, KilnLibraryKind *kind, KilnDiagnostics *diagnostics)
 {
     static const char *const extensions[] = {
         [KILN_SHARED_LIBRARY] = ".so", [KILN_STATIC_LIBRARY] = ".a", [KILN_OBJECT_FILE] = ".o"};
-    const char *extension = strrchr(base_name(output), '.');
+    const char *extension = strrchr(basename(output), '.');
     for (int i = 0; extension && i < KILN_COUNT_OF(extensions); i++) {
         *kind = (KilnLibraryKind)i;
         if (strcmp(extension, extensions[i]) == 0)
@@ -58,7 +53,7 @@ static const char *library_name(KilnArena *arena, const KilnCompileOptions *opti
 {
     if (options->name && options->name[0])
         return options->name;
-    const char *stem = options->output && strcmp(options->output, "-") != 0 ? base_name(options->output) : "";
+    const char *stem = options->output && strcmp(options->output, "-") != 0 ? basename(options->output) : "";
     stem += strncmp(stem, "lib", 3) == 0 && stem[3] != '.' ? 3 : 0;
     const char *dot = strrchr(stem, '.');
     int length = (int)(dot ? (size_t)(dot - stem) : strlen(stem));
@@ -86,7 +81,7 @@ KilnResult kiln_settle_options(KilnArena *arena, const KilnCompileOptions *optio
     KILN_TRY(check_emit(options, function_count, settings->targets.count, diagnostics));
     if (!output || options->emit != KILN_EMIT_LIBRARY)
         return KILN_DONE;
-    settings->header = kiln_format(arena, "%.*s%s.h", (int)(base_name(output) - output), output,
+    settings->header = kiln_format(arena, "%.*s%s.h", (int)(basename(output) - output), output,
                                    strchr(name, '/') ? settings->name : name);
     return find_kind(output, &settings->kind, diagnostics);
 }

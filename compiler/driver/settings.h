@@ -6,9 +6,6 @@
 #include "compiler/compile.h"
 #include "compiler/library/link.h"
 
-#define KILN_VIEWS_STAGE "views"
-#define KILN_PTXAS_STAGE "ptxas"
-
 typedef struct KilnSettings {
     const char *name;   /* The prefix of the library's symbols. */
     const char *header; /* Its path, or NULL where no library is written. */

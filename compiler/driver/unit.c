@@ -1,7 +1,6 @@
 #include "compiler/driver/unit.h"
 
 #include "backends/cpu/generate.h"
-#include "compiler/driver/device_code.h"
 #include "compiler/library/describe.h"
 
 KilnPipeline kiln_graph_pipeline(KilnCompilation *c)
@@ -33,12 +32,13 @@ KilnResult kiln_generate_unit(KilnCompilation *c, KilnUnit *unit)
 
 KilnEntry *kiln_describe_unit(KilnCompilation *c, const KilnUnit *unit)
 {
-    KilnEntry *entry =
-        kiln_describe_function(&c->image, unit->module, unit->name, unit->views, kiln_memory_plan(unit->program));
+    const KilnMemoryPlan *plan = kiln_memory_plan(unit->program);
+    KilnEntry *entry = kiln_describe_function(&c->image, unit->module, unit->name, unit->views, plan);
     kiln_image_name(&c->image, (void *)&entry->program, unit->symbol);
     kiln_image_point(&c->image, (void *)&entry->cpu, kiln_image_text(&c->image, unit->target->cpu));
     entry->features = unit->target->required_features;
     if (unit->device_code.ptx)
-        kiln_describe_device_code(c, unit, entry);
+        kiln_describe_device_code(&c->image, &unit->device, &unit->device_code,
+                                  plan->reads_weights ? c->weights->bytes : 0, entry);
     return entry;
 }

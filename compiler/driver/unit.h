@@ -2,10 +2,8 @@
 #ifndef KILN_COMPILER_DRIVER_UNIT_H
 #define KILN_COMPILER_DRIVER_UNIT_H
 
-#include "backends/cuda/generate.h"
-#include "backends/llvm/image.h"
-#include "backends/support/entry.h"
 #include "compiler/compile.h"
+#include "compiler/library/describe_device.h"
 #include "compiler/observer.h"
 #include "passes/kernel/weights.h"
 #include "passes/views/views.h"
@@ -20,13 +18,6 @@ typedef struct KilnCompilation {
     KilnWeights *weights;
     KilnImage image; /* The library's description. */
 } KilnCompilation;
-
-typedef struct KilnDeviceCode {
-    int architecture;
-    const char *ptx;
-    void *machine_code; /* May be NULL. */
-    size_t machine_bytes;
-} KilnDeviceCode;
 
 typedef struct KilnUnit {
     const char *name;   /* The function's. */

@@ -3,8 +3,8 @@
 #define KILN_COMPILER_LIBRARY_DESCRIBE_H
 
 #include "backends/cpu/target.h"
-#include "backends/llvm/image.h"
 #include "backends/support/exports.h"
+#include "compiler/library/image.h"
 #include "passes/kernel/kernels.h"
 #include "passes/views/views.h"
 

@@ -3,17 +3,16 @@
 #include <dlfcn.h>
 #include <elf.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <link.h>
 #include <llvm-c/Core.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "backends/llvm/embedded.h"
+#include "compiler/library/static_library.h"
+#include "compiler/mapping.h"
 #include "compiler/spawn.h"
 #include "runtime/abi.h"
 
@@ -34,25 +33,17 @@ static void add(Linker *l, const char *argument)
     KILN_PUSH(&l->arena, &l->command, argument);
 }
 
-static const char *path_of(Linker *l, const char *name)
+/* Makes a file in the folder the command's next argument, and gives its path. */
+static const char *add_path(Linker *l, const char *name)
 {
-    return kiln_format(&l->arena, "%s/%s", l->folder.path, name);
-}
-
-/* Stages a file in the folder, and makes it the command's next argument. */
-static KilnResult begin_input(Linker *l, const char *name, KilnStagedFile *file)
-{
-    const char *path = path_of(l, name);
+    const char *path = kiln_format(&l->arena, "%s/%s", l->folder.path, name);
     add(l, path);
-    return kiln_stage_file(file, path, false, l->diagnostics);
+    return path;
 }
 
 static KilnResult add_bytes(Linker *l, const char *name, const char *bytes, size_t size)
 {
-    KilnStagedFile file;
-    KILN_TRY(begin_input(l, name, &file));
-    fwrite(bytes, 1, size, file.stream);
-    return kiln_commit_file(&file, l->diagnostics);
+    return kiln_write_file(add_path(l, name), bytes, size, l->diagnostics);
 }
 
 static KilnResult add_embedded(Linker *l, const char *name, const KilnEmbedded *file)
@@ -71,7 +62,7 @@ static KilnResult add_own_objects(Linker *l)
         }
     }
     KilnStagedFile data;
-    KILN_TRY(begin_input(l, "data.o", &data));
+    KILN_TRY(kiln_stage_file(&data, add_path(l, "data.o"), false, l->diagnostics));
     kiln_write_data_object(data.stream, &l->arena, link->target, link->weights, link->description);
     KILN_TRY(kiln_commit_file(&data, l->diagnostics));
     return add_embedded(l, "support.o", l->embedded->support);
@@ -180,34 +171,28 @@ static KilnResult run_command(Linker *l)
 static KilnResult deliver(Linker *l, const char *path, FILE *output)
 {
     const KilnLink *link = l->link;
-    struct stat status;
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    size_t size = file >= 0 && fstat(file, &status) == 0 ? (size_t)status.st_size : 0;
-    void *bytes = size ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0) : MAP_FAILED;
-    int error = errno;
-    if (file >= 0)
-        close(file);
-    if (bytes == MAP_FAILED)
-        return kiln_fail(l->diagnostics, NULL, "cannot read what the linker wrote: %s", strerror(error));
+    KilnMapping linked;
+    KILN_TRY(kiln_map_file(path, &linked, l->diagnostics));
+    if (!linked.bytes)
+        return kiln_fail(l->diagnostics, NULL, "the linker wrote an empty file");
     if (link->kind != KILN_SHARED_LIBRARY)
-        kiln_localise_symbols(&l->arena, bytes, link->exports);
+        kiln_localise_symbols(&l->arena, linked.bytes, link->exports);
     if (link->kind == KILN_STATIC_LIBRARY)
-        kiln_write_archive_header(output, link->name, size, link->exports);
-    fwrite(bytes, 1, size, output);
-    munmap(bytes, size);
+        kiln_write_archive_header(output, link->name, linked.size, link->exports);
+    fwrite(linked.bytes, 1, linked.size, output);
+    kiln_unmap_file(linked);
     return KILN_DONE;
 }
 
 static KilnResult link_in_folder(Linker *l, FILE *output)
 {
-    const char *linked = path_of(l, "linked");
     add(l, access(KILN_LLD, X_OK) == 0 ? KILN_LLD : "ld.lld"); /* Where kiln was built, or else on the PATH. */
     add(l, "--threads=1");
     add(l, "--no-mmap-output-file"); /* A full disk is then an error, and not a bus error. */
     add(l, "--gc-sections");
     add(l, "-znoexecstack");
     add(l, "-o");
-    add(l, linked);
+    const char *linked = add_path(l, "linked");
     KILN_TRY(add_own_objects(l));
     for (int i = 0; i < l->link->file_count; i++)
         KILN_TRY(add_user_file(l, l->link->files[i]));

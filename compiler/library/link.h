@@ -2,8 +2,9 @@
 #ifndef KILN_COMPILER_LIBRARY_LINK_H
 #define KILN_COMPILER_LIBRARY_LINK_H
 
-#include "backends/llvm/elf.h"
+#include "backends/llvm/exports.h"
 #include "backends/llvm/parts.h"
+#include "compiler/library/data_object.h"
 
 typedef enum KilnLibraryKind { KILN_SHARED_LIBRARY, KILN_STATIC_LIBRARY, KILN_OBJECT_FILE } KilnLibraryKind;
 

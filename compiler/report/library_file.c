@@ -1,19 +1,14 @@
 #include "compiler/report/library_file.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "backends/routines/dense.h"
-#include "backends/routines/fft.h"
+#include "backends/routines/list.h"
+#include "compiler/mapping.h"
 #include "compiler/report/stored_description.h"
 
-#define LAPACK_ROUTINES "kiln_lapack_[sdcz]*"
+#define LAPACK_ROUTINES KILN_LAPACK_PREFIX "[sdcz]*"
 
 static void add_name(KilnArena *arena, KilnNames *names, const char *name)
 {
@@ -26,8 +21,7 @@ static void add_name(KilnArena *arena, KilnNames *names, const char *name)
 static bool is_routine(const char *name)
 {
 #define QUOTED(routine) #routine,
-    static const char *const patterns[] = {KILN_FFT_ROUTINES(QUOTED) KILN_DENSE_ROUTINES(QUOTED) "kiln_sort_keys",
-                                           LAPACK_ROUTINES};
+    static const char *const patterns[] = {KILN_OWN_ROUTINES(QUOTED) LAPACK_ROUTINES};
 #undef QUOTED
     for (int i = 0; i < KILN_COUNT_OF(patterns); i++)
         if (fnmatch(patterns[i], name, 0) == 0)
@@ -59,7 +53,7 @@ static void add_needs_of_object(KilnArena *arena, KilnLibraryFile *library)
 {
     KILN_EACH(routine, library->routines)
         if (fnmatch(LAPACK_ROUTINES, *routine, 0) == 0)
-            add_name(arena, &library->needs, "libopenblas.so.0");
+            add_name(arena, &library->needs, KILN_LAPACK_LIBRARY);
     add_name(arena, &library->needs, "libm.so.6");
     add_name(arena, &library->needs, "libc.so.6");
 }
@@ -111,18 +105,9 @@ static KilnResult read_bytes(const char *path, const char *bytes, size_t size, K
 KilnResult kiln_read_library_file(const char *path, KilnArena *arena, KilnLibraryFile *library,
                                   KilnDiagnostics *diagnostics)
 {
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file < 0)
-        return kiln_fail(diagnostics, NULL, "cannot open %s: %s", path, strerror(errno));
-    struct stat status;
-    size_t size = fstat(file, &status) == 0 && S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
-    void *bytes = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0) : NULL;
-    int error = errno;
-    close(file);
-    if (bytes == MAP_FAILED)
-        return kiln_fail(diagnostics, NULL, "cannot read %s: %s", path, strerror(error));
-    KilnResult result = read_bytes(path, bytes, size, arena, library, diagnostics);
-    if (bytes)
-        munmap(bytes, size);
+    KilnMapping file;
+    KILN_TRY(kiln_map_file(path, &file, diagnostics));
+    KilnResult result = read_bytes(path, file.bytes, file.size, arena, library, diagnostics);
+    kiln_unmap_file(file);
     return result;
 }

@@ -197,7 +197,8 @@ const char *scan_word(Scanner *s, const char *wanted)
     return copy_text(s, start, end);
 }
 
-int scan_hex_digit(char c)
+/* The value of a hexadecimal digit, or -1. */
+static int hex_digit(char c)
 {
     if (scan_is_digit(c))
         return c - '0';
@@ -232,8 +233,8 @@ const char *scan_string(Scanner *s)
     while (at < end) {
         if (*at != '\\') {
             *out++ = *at++;
-        } else if (scan_hex_digit(at[1]) >= 0 && scan_hex_digit(at[2]) >= 0) {
-            *out++ = (char)(scan_hex_digit(at[1]) * 16 + scan_hex_digit(at[2]));
+        } else if (hex_digit(at[1]) >= 0 && hex_digit(at[2]) >= 0) {
+            *out++ = (char)(hex_digit(at[1]) * 16 + hex_digit(at[2]));
             at += 3;
         } else {
             *out++ = (char)(at[1] == 'n' ? '\n' : at[1] == 't' ? '\t' : at[1]);

@@ -64,8 +64,6 @@ void scan_expect_keyword(Scanner *s, const char *keyword);
 const char *scan_word(Scanner *s, const char *wanted);
 const char *scan_string(Scanner *s);
 int64_t scan_integer(Scanner *s);
-/* The value of a hexadecimal digit, or -1. */
-int scan_hex_digit(char c);
 
 /* Skips one token, or one bracketed group with all that it holds. */
 void scan_skip(Scanner *s);

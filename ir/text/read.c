@@ -82,7 +82,8 @@ static KilnResult read_assertion(KilnTextReader *r)
     return KILN_DONE;
 }
 
-KilnResult kiln_text_read_function_name(KilnTextReader *r, const char **name)
+/* As in `@main`. */
+static KilnResult read_function_name(KilnTextReader *r, const char **name)
 {
     KilnScanner *s = &r->scanner;
     KILN_TRY(kiln_scan_expect(s, '@'));
@@ -98,7 +99,7 @@ KilnResult kiln_text_read_known_function(KilnTextReader *r, KilnFunction **funct
 {
     KilnScanner start = r->scanner;
     const char *name;
-    KILN_TRY(kiln_text_read_function_name(r, &name));
+    KILN_TRY(read_function_name(r, &name));
     *function = kiln_table_find(&r->functions, name, strlen(name));
     return *function ? KILN_DONE : KILN_SCAN_FAIL_AT(&start, "@%s is not defined above this line", name);
 }
@@ -107,7 +108,7 @@ static KilnResult read_function(KilnTextReader *r)
 {
     KilnScanner start = r->scanner;
     const char *name;
-    KILN_TRY(kiln_text_read_function_name(r, &name));
+    KILN_TRY(read_function_name(r, &name));
     void **slot = kiln_table_slot(&r->functions, name, strlen(name));
     if (*slot)
         return KILN_SCAN_FAIL_AT(&start, "@%s is already defined", name);

@@ -24,8 +24,6 @@ KilnResult kiln_text_read_sizes(KilnTextReader *r, KilnSizeList *sizes);
 KilnResult kiln_text_read_index(KilnTextReader *r, KilnExpr *start, KilnExpr *strides);
 KilnResult kiln_text_read_type(KilnTextReader *r, const KilnType **type);
 
-/* As in `@main`. */
-KilnResult kiln_text_read_function_name(KilnTextReader *r, const char **name);
 KilnResult kiln_text_read_known_function(KilnTextReader *r, KilnFunction **function);
 KilnResult kiln_text_read_function_body(KilnTextReader *r, KilnRegion **body);
 KilnResult kiln_text_end_line(KilnTextReader *r);

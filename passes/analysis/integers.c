@@ -470,7 +470,8 @@ bool kiln_size_le(KilnIntegers *integers, KilnExpr a, KilnExpr b)
     return kiln_expr_proves_le(a, b) || kiln_is_natural_from(integers->least_sizes, kiln_expr_sub(b, a));
 }
 
-bool kiln_lies_within(KilnIntegers *integers, const KilnValue *value, KilnExpr low, KilnExpr high)
+/* Whether every element lies in `low..high`. */
+static bool lies_within(KilnIntegers *integers, const KilnValue *value, KilnExpr low, KilnExpr high)
 {
     const KilnFacts *facts = kiln_facts(integers, value);
     return facts->low && facts->high && kiln_size_le(integers, low, facts->low) &&
@@ -479,7 +480,7 @@ bool kiln_lies_within(KilnIntegers *integers, const KilnValue *value, KilnExpr l
 
 bool kiln_window_fits(KilnIntegers *integers, const KilnValue *start, KilnExpr window, KilnExpr axis_size)
 {
-    return kiln_lies_within(integers, start, number(integers, 0), kiln_expr_sub(axis_size, window));
+    return lies_within(integers, start, number(integers, 0), kiln_expr_sub(axis_size, window));
 }
 
 bool kiln_fits_element(KilnIntegers *integers, const KilnValue *value, KilnElement element)

@@ -32,8 +32,6 @@ const KilnFacts *kiln_facts(KilnIntegers *integers, const KilnValue *value);
 KilnExpr kiln_exact_value(KilnIntegers *integers, const KilnValue *value);
 /* As kiln_expr_proves_le, for sizes that have passed the signature's assertions. */
 bool kiln_size_le(KilnIntegers *integers, KilnExpr a, KilnExpr b);
-/* Whether every element lies in `low..high`. */
-bool kiln_lies_within(KilnIntegers *integers, const KilnValue *value, KilnExpr low, KilnExpr high);
 /* Whether every window of that size which begins at `start` fits an axis. */
 bool kiln_window_fits(KilnIntegers *integers, const KilnValue *start, KilnExpr window, KilnExpr axis_size);
 /* Whether converting `value` to an integer type changes no element. */

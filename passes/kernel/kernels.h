@@ -6,18 +6,11 @@
 
 typedef struct KilnProgram KilnProgram;
 
-/* A constant's place in the read-only block `kiln_weights`, which is aligned to 64 bytes. */
-typedef struct KilnWeight {
-    const void *data;
-    int64_t offset, bytes;
-} KilnWeight;
-
 typedef struct KilnMemoryPlan {
     KilnExpr workspace_bytes; /* Both are multiples of 64. */
     KilnExpr worker_bytes;
-    bool uses_threads;
-    KILN_LIST(KilnWeight) weights; /* Those of the library's that this program reads. */
-    int64_t weight_bytes;
+    bool uses_threads, reads_weights;
+    int64_t weight_bytes; /* Of those of the library's that this program reads. */
 } KilnMemoryPlan;
 
 /* Called after each stage, where set. */

@@ -5,12 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *without_folders(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 /* The length of the text without a ":NUMBER" at its end. */
 static int before_last_number(const char *text, int length)
 {
@@ -31,13 +25,13 @@ int kiln_split_origin(const char *origin, int *line)
 const char *kiln_location_label(KilnArena *arena, const KilnLocation *location)
 {
     if (location && location->origin) {
-        const char *text = without_folders(location->origin);
+        const char *text = basename(location->origin);
         int line, length = kiln_split_origin(text, &line);
         return text[length] ? kiln_format(arena, "%.*s:%d", length, text, line) : kiln_format(arena, "%s", text);
     }
     if (!location || !location->source)
         return NULL;
-    return kiln_format(arena, "%s:%d", without_folders(location->source->path), location->line);
+    return kiln_format(arena, "%s:%d", basename(location->source->path), location->line);
 }
 
 static bool is_loop(const KilnNode *node)

@@ -77,9 +77,8 @@ void kiln_settle(KilnScope *scope, const KilnValue *value, KilnFlatBuffer *buffe
 KilnValue *kiln_same_bytes(const KilnLowering *lowering, KilnValue *value);
 /* The buffer that holds `value` densely, or NULL. */
 KilnFlatBuffer *kiln_dense_buffer(const KilnLowering *lowering, KilnValue *value);
-/* Whether the region may write `buffer`, and nothing needs its contents after the current node, or from it on. */
+/* Whether the region may write `buffer`, and nothing needs its contents after the current node. */
 bool kiln_is_free_after(const KilnScope *scope, KilnFlatBuffer *buffer);
-bool kiln_is_free(const KilnScope *scope, KilnFlatBuffer *buffer);
 KilnFlatBuffer *kiln_temporary(const KilnScope *scope, const KilnType *type);
 /* The buffer wished for `value` if that is free, else a temporary. */
 KilnFlatBuffer *kiln_buffer_for(KilnScope *scope, const KilnValue *value);

@@ -100,7 +100,8 @@ bool kiln_is_free_after(const KilnScope *scope, KilnFlatBuffer *buffer)
     return busy && *busy <= scope->position;
 }
 
-bool kiln_is_free(const KilnScope *scope, KilnFlatBuffer *buffer)
+/* As kiln_is_free_after, but the current node does not need it either. */
+static bool is_free(const KilnScope *scope, KilnFlatBuffer *buffer)
 {
     return kiln_is_free_after(scope, buffer) && *(const int *)kiln_table_get(&scope->busy, buffer) < scope->position;
 }
@@ -113,7 +114,7 @@ KilnFlatBuffer *kiln_temporary(const KilnScope *scope, const KilnType *type)
 KilnFlatBuffer *kiln_buffer_for(KilnScope *scope, const KilnValue *value)
 {
     KilnFlatBuffer *wish = kiln_table_get(&scope->wishes, value);
-    return kiln_is_free(scope, wish) ? wish : kiln_temporary(scope, value->type);
+    return is_free(scope, wish) ? wish : kiln_temporary(scope, value->type);
 }
 
 bool kiln_reads_elsewhere(KilnScalar x, KilnFlatBuffer *buffer, KilnExpr offset)

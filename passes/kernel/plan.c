@@ -171,10 +171,9 @@ static KilnExpr close_pool(const Planner *planner, const Pool *pool)
 static void place_weight(KilnProgram *program, KilnFlatBuffer *buffer)
 {
     int64_t bytes = kiln_buffer_bytes(buffer)->constant;
-    KilnWeight weight = {buffer->data, kiln_place_weight(program->weights, buffer->data, bytes), bytes};
-    buffer->offset = kiln_expr(program->exprs, weight.offset);
-    KILN_PUSH(program->arena, &program->plan.weights, weight);
-    program->plan.weight_bytes += (weight.bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    buffer->offset = kiln_expr(program->exprs, kiln_place_weight(program->weights, buffer->data, bytes));
+    program->plan.reads_weights = true;
+    program->plan.weight_bytes += kiln_weight_room(bytes);
 }
 
 static int by_beginning(const void *a, const void *b)

@@ -63,7 +63,7 @@ typedef enum KilnStatementKind {
     KILN_LOOP,    /* Runs its block `control` times. */
     KILN_WHILE,   /* Runs its first block, and then the second and itself again if `control` holds. */
     KILN_CASE,    /* Runs block number `control`, or the last. */
-    KILN_ROUTINE, /* Its block is emitted as a function of its own. */
+    KILN_ROUTINE, /* Its block is emitted as a function of its own; within a launch, one thread runs it alone. */
     KILN_LAUNCH,  /* Its block runs on a GPU: in `control` blocks, numbered by `counter`, of `threads` threads. */
     KILN_BARRIER, /* The threads of a block wait for each other, and then see what the others wrote. */
     KILN_CALL,

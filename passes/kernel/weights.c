@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { ALIGNMENT = 64 };
+#include "ir/signature.h"
 
 typedef struct Constant {
     const void *data;
@@ -27,13 +27,18 @@ static Constant *find_constant(KilnWeights *weights, const void *data, int64_t b
     }
 }
 
+int64_t kiln_weight_room(int64_t bytes)
+{
+    return (bytes + KILN_WEIGHT_ALIGNMENT - 1) / KILN_WEIGHT_ALIGNMENT * KILN_WEIGHT_ALIGNMENT;
+}
+
 int64_t kiln_place_weight(KilnWeights *weights, const void *data, int64_t bytes)
 {
     Constant *constant = find_constant(weights, data, bytes);
     if (constant->offset == KILN_NONE) {
         constant->offset = weights->bytes;
         KILN_PUSH(weights->arena, &weights->placed, (KilnWeight){data, constant->offset, bytes});
-        weights->bytes += (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+        weights->bytes += kiln_weight_room(bytes);
     }
     return constant->offset;
 }

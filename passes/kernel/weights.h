@@ -3,7 +3,14 @@
 #define KILN_PASSES_KERNEL_WEIGHTS_H
 
 #include "ir/table.h"
-#include "passes/kernel/kernels.h"
+
+/* The block, and each constant in it. */
+enum { KILN_WEIGHT_ALIGNMENT = 64 };
+
+typedef struct KilnWeight {
+    const void *data;
+    int64_t offset, bytes;
+} KilnWeight;
 
 typedef struct KilnWeights {
     KilnArena *arena;
@@ -13,7 +20,9 @@ typedef struct KilnWeights {
 } KilnWeights;
 
 KilnWeights *kiln_create_weights(KilnArena *arena);
-/* Returns the constant's offset, a multiple of 64. The data must outlive the block. */
+/* What a constant takes in the block. */
+int64_t kiln_weight_room(int64_t bytes);
+/* Returns the constant's offset. The data must outlive the block. */
 int64_t kiln_place_weight(KilnWeights *weights, const void *data, int64_t bytes);
 
 #endif

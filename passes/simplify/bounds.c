@@ -2,14 +2,15 @@
  * the tests that frameworks put around an index. */
 #include "passes/simplify/simplifier.h"
 
-KilnValue *kiln_fill_with_size(KilnBuilder *b, KilnExpr size, const KilnType *type)
+/* A size expression in every element of an integer or bool type. */
+static KilnValue *fill_with_size(KilnBuilder *b, KilnExpr size, const KilnType *type)
 {
     KilnValue *scalar = kiln_expr_is_constant(size) ? kiln_integer(b, type->element, size->constant)
                                                     : kiln_convert(b, kiln_size(b, size), type->element);
     return kiln_splat(b, scalar, type);
 }
 
-/* Whether kiln_fill_with_size could have built it. */
+/* Whether fill_with_size could have built it. */
 static bool is_filled(const KilnValue *value, KilnExpr size)
 {
     if (value->type->rank > 0)
@@ -49,7 +50,7 @@ bool kiln_use_bounds(KilnSimplifier *s, KilnBuilder *b, KilnNode *node)
         return false;
     KilnExpr exact = kiln_exact_value(&s->integers, result);
     if (exact)
-        return !is_filled(result, exact) && kiln_replace(node, kiln_fill_with_size(b, exact, result->type));
+        return !is_filled(result, exact) && kiln_replace(node, fill_with_size(b, exact, result->type));
     if (!kiln_has_trait(node, KILN_ELEMENTWISE) || node->operands[0]->type != result->type)
         return false;
     KilnValue *operand = unchanged_operand(s, node);

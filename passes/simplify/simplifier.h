@@ -54,7 +54,4 @@ static inline KilnValue *kiln_splat_of(const KilnValue *value)
     return reindex && reindex->operands[0]->type->rank == 0 ? reindex->operands[0] : NULL;
 }
 
-/* A size expression in every element of an integer or bool type. */
-KilnValue *kiln_fill_with_size(KilnBuilder *b, KilnExpr size, const KilnType *type);
-
 #endif

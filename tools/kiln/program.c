@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "backends/cpu/target.h"
-#include "compiler/files.h"
 #include "compiler/interpret.h"
+#include "compiler/load.h"
 #include "tools/kiln/graph.h"
 #include "tools/kiln/tracing.h"
 
@@ -50,16 +50,6 @@ static KilnResult choose_function(Program *program, const char *path, const char
                      entry ? entry : "main", names);
 }
 
-static KilnResult load(Program *program, const char *path, const char *entry, KilnArena *arena,
-                       KilnDiagnostics *diagnostics)
-{
-    char message[1024] = "";
-    KilnCallOptions options = {.struct_size = sizeof options, .message = message, .message_size = sizeof message};
-    if (kiln_library_open(path, &program->library, &options) != KILN_OK)
-        return kiln_fail(diagnostics, NULL, "%s", message);
-    return choose_function(program, path, entry, arena, diagnostics);
-}
-
 static KilnResult compile_and_load(Program *program, const Options *options, KilnArena *arena,
                                    KilnDiagnostics *diagnostics)
 {
@@ -68,24 +58,19 @@ static KilnResult compile_and_load(Program *program, const Options *options, Kil
     if (!targets.items->is_native)
         return kiln_fail(diagnostics, NULL, "code for %s cannot run here; `kiln compile` makes a library of it",
                          options->triple);
-    KilnTemporaryFolder folder;
-    KILN_TRY(kiln_make_temporary_folder(&folder, diagnostics));
     KilnCompileOptions compiling = compile_options(options);
-    compiling.output = kiln_format(arena, "%s/libgraph.so", folder.path);
     compiling.observer = program->observer;
     KilnEntryPoint function = {options->entry, program->module};
-    KilnResult result = kiln_compile_library((KilnEntryPoints){&function, 1, 1}, &compiling, diagnostics);
-    if (result == KILN_DONE)
-        result = load(program, compiling.output, NULL, arena, diagnostics);
-    kiln_remove_temporary_folder(&folder);
-    return result;
+    KILN_TRY(kiln_compile_and_load(function, &compiling, &program->library, diagnostics));
+    return choose_function(program, options->file, NULL, arena, diagnostics);
 }
 
 KilnResult open_program(Program *program, const Options *options, KilnArena *arena, KilnDiagnostics *diagnostics)
 {
     if (is_library(options->file)) {
         note_unused_options(options, FOR_GRAPHS, "on a library that is compiled already", diagnostics);
-        return load(program, options->file, options->entry, arena, diagnostics);
+        KILN_TRY(kiln_load_library(options->file, &program->library, diagnostics));
+        return choose_function(program, options->file, options->entry, arena, diagnostics);
     }
     program->module = kiln_module_create();
     KILN_TRY(read_graph(options, program->module, diagnostics));

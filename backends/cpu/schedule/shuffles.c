@@ -37,7 +37,8 @@ KilnExpr kiln_lanes(KilnProgram *program, int lanes, KilnExpr count)
     return kiln_axis_variable(program, kiln_expr_is(count, lanes) ? KILN_LANE_BIT : KILN_TAIL_BIT, count);
 }
 
-KilnExpr kiln_lanes_of(KilnExpr index)
+/* The lane variable that the index is linear in, or NULL. */
+static KilnExpr lanes_of(KilnExpr index)
 {
     for (int t = 0; t < index->term_count; t++) {
         for (int i = 0; i < index->terms[t].degree; i++) {
@@ -131,7 +132,7 @@ static int covered(const Cluster *cluster, int *below)
 /* A speculative run at a constant place needs no mask: the part that lies inside is loaded and moved into position. */
 static KilnScalar clipped(const Unstrider *unstrider, KilnScalar x)
 {
-    KilnExpr lane = x->flags & KILN_SPECULATIVE && x->kind == KILN_SCALAR_LOAD ? kiln_lanes_of(x->index) : NULL;
+    KilnExpr lane = x->flags & KILN_SPECULATIVE && x->kind == KILN_SCALAR_LOAD ? lanes_of(x->index) : NULL;
     if (!lane || x->index != kiln_expr_plus(lane, x->index->constant) || !kiln_expr_is_constant(x->buffer->count) ||
         !kiln_expr_is_constant(kiln_extent(lane)))
         return x;
@@ -154,7 +155,7 @@ static KilnScalar selected(KilnProgram *program, KilnScalar x)
         const KilnAtom *choice = x->index->terms[t].atoms[0];
         if (!choice->owner || !kiln_expr_is_constant(choice->extent) || choice->extent->constant > FEW_PLACES)
             continue;
-        KilnExpr rest, step = kiln_expr_factor(x->index, choice, &rest), lane = kiln_lanes_of(rest);
+        KilnExpr rest, step = kiln_expr_factor(x->index, choice, &rest), lane = lanes_of(rest);
         if (step->axes || (rest->axes & KILN_LANES && (!lane || kiln_stride(rest, lane) != kiln_expr(rest->pool, 1))))
             continue;
         KilnScalar source = x->operands[0],
@@ -230,7 +231,7 @@ static void store_cluster(Unstrider *unstrider, const Cluster *cluster)
 
 static bool enrol(Unstrider *unstrider, Member member)
 {
-    KilnExpr index = member.place->index, lane = kiln_lanes_of(index), stride = lane ? kiln_stride(index, lane) : NULL;
+    KilnExpr index = member.place->index, lane = lanes_of(index), stride = lane ? kiln_stride(index, lane) : NULL;
     if (!stride || kiln_expr_is(stride, 1) || !kiln_expr_is_constant(kiln_extent(lane)))
         return false;
     const int key[] = {member.place->buffer->id, kiln_expr_plus(index, -index->constant)->id, (int)member.place->flags};
@@ -253,7 +254,7 @@ static int by_offset(const void *a, const void *b)
 /* Stores may not leave gaps in a cluster, since whole vectors would overwrite them. */
 static Cluster next_cluster(const Unstrider *unstrider, const Family *family, int first, bool stores)
 {
-    KilnExpr index = family->items[first].place->index, lane = kiln_lanes_of(index);
+    KilnExpr index = family->items[first].place->index, lane = lanes_of(index);
     Cluster cluster = {family->items + first, 0, 0, (int)kiln_extent(lane)->constant, NULL, NULL};
     cluster.stride = kiln_expr_factor(index, kiln_expr_atom(lane), &cluster.base);
     int64_t widest = is_short(cluster.stride) ? llabs(cluster.stride->constant) : unstrider->tile->lanes;

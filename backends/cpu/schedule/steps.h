@@ -89,7 +89,5 @@ KilnScalar kiln_shuffle(KilnProgram *program, KilnScalar a, KilnScalar b, int la
 KilnScalar kiln_lane(KilnProgram *program, KilnScalar x, int lane);
 /* The variable of a vector whose first `count` lanes are in use. */
 KilnExpr kiln_lanes(KilnProgram *program, int lanes, KilnExpr count);
-/* The lane variable that the index is linear in, or NULL. */
-KilnExpr kiln_lanes_of(KilnExpr index);
 
 #endif

@@ -1,7 +1,7 @@
 /* C structures that are valid where they are built, and can also be written into an object file. Kiln and its targets
  * lay structures out alike: little-endian, with 64-bit pointers. */
-#ifndef KILN_BACKENDS_LLVM_IMAGE_H
-#define KILN_BACKENDS_LLVM_IMAGE_H
+#ifndef KILN_COMPILER_LIBRARY_IMAGE_H
+#define KILN_COMPILER_LIBRARY_IMAGE_H
 
 #include <stdint.h>
 

@@ -1,4 +1,4 @@
-#include "backends/llvm/image.h"
+#include "compiler/library/image.h"
 
 #include <assert.h>
 #include <string.h>
