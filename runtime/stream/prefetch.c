@@ -10,17 +10,27 @@ static void wait_for(sem_t *semaphore)
         continue;
 }
 
+/* Whether the steps have at most one chunk left, apart from the one that is about to be filled. */
+static bool is_running_dry(KilnPrefetch *prefetch)
+{
+    int spare = 0;
+    sem_getvalue(&prefetch->empty, &spare);
+    return (size_t)spare + 2 >= prefetch->chunk_count;
+}
+
 static void *fill_ring(void *context)
 {
     KilnPrefetch *prefetch = context;
     pthread_setname_np(pthread_self(), "prefetch");
     int status = KILN_OK;
     for (size_t filled = 0; status == KILN_OK; filled++) {
-        wait_for(&prefetch->empty);
+        bool is_ahead = sem_trywait(&prefetch->empty) != 0;
+        if (is_ahead)
+            wait_for(&prefetch->empty);
         if (prefetch->reader->side->stop->requested)
             break;
         KilnChunk *chunk = &prefetch->chunks[filled % prefetch->chunk_count];
-        kiln_fill_chunk(prefetch->reader, chunk);
+        kiln_fill_chunk(prefetch->reader, chunk, !is_ahead && is_running_dry(prefetch));
         status = chunk->status;
         sem_post(&prefetch->full);
     }
@@ -49,6 +59,9 @@ bool kiln_start_prefetch(KilnPrefetch *prefetch, KilnReader *reader, int64_t dep
     *prefetch = (KilnPrefetch){.reader = reader, .chunk_count = count, .chunks = chunks};
     sem_init(&prefetch->empty, 0, (unsigned)count);
     sem_init(&prefetch->full, 0, 0);
+    prefetch->helping.trace = reader->side->trace;
+    if (!kiln_open_decoder(&prefetch->decoder, reader->columns, &prefetch->helping))
+        return kiln_side_fail(reader->side, KILN_NO_MEMORY, "%s", prefetch->helping.message);
     /* Where the system has no thread to spare, the stream is only slower. */
     prefetch->has_thread = depth > 0 && start_thread(prefetch) == 0;
     return true;
@@ -71,8 +84,22 @@ void kiln_end_prefetch(KilnPrefetch *prefetch)
     for (size_t i = 0; i < prefetch->chunk_count; i++)
         kiln_free_chunk(prefetch->reader, &prefetch->chunks[i]);
     free(prefetch->chunks);
+    kiln_close_decoder(&prefetch->decoder);
     sem_destroy(&prefetch->empty);
     sem_destroy(&prefetch->full);
+}
+
+/* A fault here comes before whatever the reader met later in the chunk. */
+static void decode_backlog(KilnPrefetch *prefetch, KilnChunk *chunk)
+{
+    int64_t decoded;
+    kiln_side_enter(&prefetch->helping, KILN_DECODING);
+    if (!kiln_decode_backlog(&chunk->backlog, &prefetch->decoder, chunk->buffers, &decoded)) {
+        chunk->rows = decoded;
+        chunk->status = prefetch->helping.status;
+        chunk->witness = &prefetch->helping;
+    }
+    kiln_side_enter(&prefetch->helping, KILN_IDLE);
 }
 
 const KilnChunk *kiln_next_chunk(KilnPrefetch *prefetch, KilnSide *side)
@@ -85,8 +112,12 @@ const KilnChunk *kiln_next_chunk(KilnPrefetch *prefetch, KilnSide *side)
         wait_for(&prefetch->full);
         chunk += prefetch->taken++ % prefetch->chunk_count;
     } else {
-        kiln_fill_chunk(prefetch->reader, chunk);
+        kiln_fill_chunk(prefetch->reader, chunk, false);
     }
     kiln_side_enter(side, KILN_IDLE);
-    return kiln_side_may_continue(side) ? chunk : NULL;
+    if (!kiln_side_may_continue(side))
+        return NULL;
+    if (chunk->backlog.count)
+        decode_backlog(prefetch, chunk);
+    return chunk;
 }

@@ -15,6 +15,9 @@ typedef struct KilnPrefetch {
     sem_t empty, full;
     bool has_thread;
     pthread_t thread;
+    /* With these the caller's thread decodes backlogs. */
+    KilnSide helping;
+    KilnDecoder decoder;
 } KilnPrefetch;
 
 /* A zeroed one may be ended, and so may one that failed to start. */

@@ -1,10 +1,7 @@
 #include "runtime/stream/reader.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
-
-#include "runtime/stream/records.h"
 
 /* Waking a thread takes some microseconds, which a chunk of this size hides. The limit on its rows keeps a few numbers
  * from each of many large records from making it slow to come. */
@@ -91,13 +88,25 @@ static bool read_records(KilnReader *reader, const KilnShard *shard, KilnChunk *
     for (int i = 0; i < reader->columns.count; i++)
         if (!provide_buffer(reader, chunk, i))
             return false;
-    int64_t row = chunk->rows;
-    bool read = true;
-    while (row < reader->chunk_rows &&
-           (read = kiln_read_record(&reader->records, &reader->decoder, chunk->buffers, row, ended)) && !*ended)
-        row++;
-    count_rows(reader, chunk, row - chunk->rows);
-    return read || kiln_side_blame(reader->side, "%s: record %" PRId64, shard->records->path, reader->shard_rows);
+    const char *path = shard->records->path;
+    bool defers = reader->defers && chunk->rows == 0;
+    if (defers) {
+        chunk->backlog.path = path;
+        chunk->backlog.first_record = reader->shard_rows;
+    }
+    while (chunk->rows < reader->chunk_rows) {
+        KilnBytes record;
+        if (!kiln_take_record(&reader->records, &record))
+            return kiln_blame_record(reader->side, path, reader->shard_rows);
+        *ended = record.size == 0;
+        if (*ended)
+            break;
+        defers = defers && kiln_add_to_backlog(&chunk->backlog, record);
+        if (!defers && !kiln_decode_record(&reader->decoder, record, chunk->buffers, chunk->rows))
+            return kiln_blame_record(reader->side, path, reader->shard_rows);
+        count_rows(reader, chunk, 1);
+    }
+    return true;
 }
 
 static bool read_column(KilnReader *reader, KilnChunk *chunk, int index, int64_t count)
@@ -187,9 +196,11 @@ static int start_next_epoch(KilnReader *reader)
     return KILN_OK;
 }
 
-void kiln_fill_chunk(KilnReader *reader, KilnChunk *chunk)
+void kiln_fill_chunk(KilnReader *reader, KilnChunk *chunk, bool defers)
 {
     kiln_side_enter(reader->side, KILN_DECODING);
+    reader->defers = defers;
+    chunk->witness = reader->side;
     chunk->share_before = share_read(reader);
     chunk->status = empty_chunk(reader, chunk) && read_rows(reader, chunk) ? KILN_OK : reader->side->status;
     chunk->share_after = share_read(reader);
@@ -204,6 +215,7 @@ void kiln_free_chunk(const KilnReader *reader, KilnChunk *chunk)
         kiln_release_row_view(&chunk->views[i]);
         free(chunk->buffers[i]);
     }
+    free(chunk->backlog.bytes);
     free(chunk->views);
     free(chunk->buffers);
 }

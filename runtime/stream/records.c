@@ -5,7 +5,7 @@
 
 #include "runtime/stream/crc32c.h"
 
-enum { LENGTH_BYTES = sizeof(uint64_t), CHECKSUM_BYTES = sizeof(uint32_t) };
+enum { LENGTH_BYTES = sizeof(uint64_t), FRAME_BYTES = KILN_RECORD_HEADER_BYTES + sizeof(uint32_t) };
 /* The limit of protocol buffers. */
 enum { LONGEST_RECORD = INT32_MAX };
 
@@ -51,29 +51,50 @@ static bool require(KilnFlow *flow, size_t size)
                            flow->ready.size));
 }
 
-bool kiln_read_record(KilnFlow *flow, KilnDecoder *decoder, unsigned char *const *buffers, int64_t row, bool *ended)
+static uint64_t length_at(const unsigned char *start)
 {
+    uint64_t length;
+    memcpy(&length, start, sizeof length);
+    return length;
+}
+
+KilnBytes kiln_record_at(const unsigned char *start)
+{
+    return (KilnBytes){start, FRAME_BYTES + length_at(start)};
+}
+
+bool kiln_take_record(KilnFlow *flow, KilnBytes *record)
+{
+    *record = (KilnBytes){0};
     if (!kiln_fill_flow(flow, 1))
         return false;
-    *ended = flow->ready.size == 0;
-    if (*ended)
+    if (flow->ready.size == 0)
         return true;
     if (!require(flow, KILN_RECORD_HEADER_BYTES))
         return false;
     if (!kiln_starts_with_record(flow->ready))
         return kiln_side_fail(flow->side, KILN_STREAM_BAD_DATA,
                               "the checksum of its length is wrong: the file is corrupt, or is no TFRecord file");
-    uint64_t length;
-    memcpy(&length, flow->ready.data, sizeof length);
+    uint64_t length = length_at(flow->ready.data);
     if (length > LONGEST_RECORD)
         return kiln_side_fail(flow->side, KILN_STREAM_BAD_DATA, "its length of %" PRIu64 " bytes is over 2 GiB",
                               length);
-    size_t size = KILN_RECORD_HEADER_BYTES + length + CHECKSUM_BYTES;
-    if (!require(flow, size))
+    if (!require(flow, FRAME_BYTES + length))
         return false;
-    KilnBytes example = {flow->ready.data + KILN_RECORD_HEADER_BYTES, length};
+    *record = kiln_record_at(flow->ready.data);
+    kiln_take_from_flow(flow, record->size);
+    return true;
+}
+
+bool kiln_decode_record(KilnDecoder *decoder, KilnBytes record, unsigned char *const *buffers, int64_t row)
+{
+    KilnBytes example = {record.data + KILN_RECORD_HEADER_BYTES, record.size - FRAME_BYTES};
     if (!is_intact(example.data, example.size))
-        return kiln_side_fail(flow->side, KILN_STREAM_BAD_DATA, "it is corrupt: the checksum of its data is wrong");
-    kiln_take_from_flow(flow, size);
+        return kiln_side_fail(decoder->side, KILN_STREAM_BAD_DATA, "it is corrupt: the checksum of its data is wrong");
     return kiln_decode_example(decoder, example, buffers, row);
+}
+
+bool kiln_blame_record(KilnSide *side, const char *path, int64_t number)
+{
+    return kiln_side_blame(side, "%s: record %" PRId64, path, number);
 }

@@ -13,7 +13,13 @@ uint32_t kiln_record_checksum(const unsigned char *bytes, size_t size);
 bool kiln_starts_with_record(KilnBytes bytes);
 /* At the start of a file, finds whether it is compressed. */
 bool kiln_start_records(KilnFlow *flow);
-/* Decodes the next record into a row, or sets `*ended`. */
-bool kiln_read_record(KilnFlow *flow, KilnDecoder *decoder, unsigned char *const *buffers, int64_t row, bool *ended);
+/* Gives the next record with its framing, until the flow is used again. It is empty where the file has ended. */
+bool kiln_take_record(KilnFlow *flow, KilnBytes *record);
+/* The record that starts there, as kiln_take_record gave it. */
+KilnBytes kiln_record_at(const unsigned char *start);
+/* Checks its data, and fills row number `row` of each column's buffer. */
+bool kiln_decode_record(KilnDecoder *decoder, KilnBytes record, unsigned char *const *buffers, int64_t row);
+/* Says in the side's message where the fault lies, and returns false. */
+bool kiln_blame_record(KilnSide *side, const char *path, int64_t number);
 
 #endif

@@ -45,10 +45,10 @@ static int report(const KilnStream *stream, const KilnSide *side)
     return kiln_report(&stream->options, side->status, "%s", side->message);
 }
 
-/* The compute side reports for both. */
-static bool pass_on_input_fault(KilnStream *stream)
+/* The compute side reports for all. */
+static bool pass_on_fault(KilnStream *stream, const KilnSide *side)
 {
-    return kiln_side_fail(&stream->compute, stream->input.status, "%s", stream->input.message);
+    return kiln_side_fail(&stream->compute, side->status, "%s", side->message);
 }
 
 static bool check_plan(const KilnStreamPlan *plan, KilnSide *side)
@@ -126,12 +126,12 @@ static bool start(KilnStream *stream, const KilnFunctionInfo *function, const Ki
         (KilnReader){&stream->shards, stream->columns, plan->batch, MAX(plan->epochs, 1), .side = &stream->input};
     if (!kiln_survey_shards(&stream->shards, plan->files, stream->columns, &stream->input) ||
         !kiln_open_reader(&stream->reader))
-        return pass_on_input_fault(stream);
+        return pass_on_fault(stream, &stream->input);
     if (!rehearse(stream) || !start_stacks(stream))
         return false;
     stream->progress.share = stream->shards.pipe ? -1 : 0;
     int64_t depth = plan->prefetch ? MAX(plan->prefetch, 0) : DEFAULT_PREFETCH;
-    return kiln_start_prefetch(&stream->prefetch, &stream->reader, depth) || pass_on_input_fault(stream);
+    return kiln_start_prefetch(&stream->prefetch, &stream->reader, depth) || pass_on_fault(stream, &stream->input);
 }
 
 int kiln_stream_open(const KilnFunctionInfo *function, const KilnStreamPlan *given, KilnStream **opened,
@@ -200,7 +200,7 @@ static bool find_batch(KilnStream *stream, int64_t *rows)
         if (*rows == stream->reader.batch)
             return true;
         if (status != KILN_OK && status != KILN_STREAM_ENDED)
-            return pass_on_input_fault(stream);
+            return pass_on_fault(stream, chunk->witness);
         if (*rows && !stream->drop_remainder)
             return true;
         stream->progress.dropped_rows += *rows;
@@ -249,7 +249,8 @@ static void update_progress(KilnStream *stream)
                           (chunk->share_after - chunk->share_before) * (double)stream->next_row / (double)chunk->rows;
     progress->seconds = 1e-9 * (double)(kiln_nanoseconds() - stream->began);
     progress->reading_seconds = 1e-9 * (double)stream->input.spent[KILN_READING];
-    progress->decoding_seconds = 1e-9 * (double)stream->input.spent[KILN_DECODING];
+    progress->decoding_seconds =
+        1e-9 * (double)(stream->input.spent[KILN_DECODING] + stream->prefetch.helping.spent[KILN_DECODING]);
     progress->waiting_seconds = 1e-9 * (double)stream->compute.spent[KILN_WAITING];
     progress->calling_seconds = 1e-9 * (double)stream->compute.spent[KILN_CALLING];
 }

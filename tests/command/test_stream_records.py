@@ -159,6 +159,18 @@ class Records(StreamTest):
                 self.put("rows", contents)
                 self.stream_refused(echo("1x3xi32"), f"{FEED} --drop-remainder", f"rows: {saying}")
 
+    def test_either_thread_may_decode_and_the_first_fault_is_the_one_told(self):
+        rows, skipped = table(40), wire.field(1, wire.field(1, bytes(100_000)))
+        large = [wire.record(wire.example(x=wire.int64_list(row), unfed=skipped)) for row in rows.tolist()]
+        wrong = wire.record(wire.example(y=wire.int64_list([1])))
+        self.put("first", records(rows))
+        for prefetch in 0, 1, 3:
+            line = f"--data rows first --feed arg0=x --batch 16 --prefetch {prefetch}"
+            self.put("rows", b"".join(large))
+            self.assert_results(self.stream(echo("16x2xi32"), line), np.concatenate([rows, rows]).reshape(5, 16, 2))
+            self.put("rows", b"".join([*large[:3], wrong, *large[3:], b"cut short"]))
+            self.stream_refused(echo("16x2xi32"), line, "rows: record 3: the feature 'x' is missing")
+
     def test_a_symbolic_row_takes_its_size_from_elsewhere(self):
         self.put("rows", records(table(1)))
         self.stream_refused(echo("1x?xi32"), FEED, "axis 1 of arg0 needs a fixed size")
