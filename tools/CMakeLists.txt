@@ -1,4 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS kiln/*.c)
+# A subcommand with parts of its own has a folder in kiln/, and calling/ holds what run, bench and stream share.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS kiln/*.c)
 add_executable(kiln ${sources})
 add_executable(Kiln::kiln ALIAS kiln)
 target_link_libraries(kiln PRIVATE kiln_compiler kiln_stream)

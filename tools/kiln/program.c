@@ -7,8 +7,8 @@
 #include "backends/cpu/target.h"
 #include "compiler/interpret.h"
 #include "compiler/load.h"
+#include "tools/kiln/calling/tracing.h"
 #include "tools/kiln/graph.h"
-#include "tools/kiln/tracing.h"
 
 bool is_library(const char *path)
 {

@@ -1,7 +1,7 @@
-#include "tools/kiln/plan.h"
+#include "tools/kiln/stream/plan.h"
 
 #include "runtime/loader.h"
-#include "tools/kiln/inputs.h"
+#include "tools/kiln/calling/inputs.h"
 
 KilnResult check_stream(int status, const KilnCallOptions *calling, KilnDiagnostics *diagnostics)
 {

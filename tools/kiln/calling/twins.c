@@ -1,4 +1,4 @@
-#include "tools/kiln/twins.h"
+#include "tools/kiln/calling/twins.h"
 
 #include "runtime/options.h"
 

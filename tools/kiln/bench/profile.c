@@ -1,8 +1,8 @@
-#include "tools/kiln/profile.h"
+#include "tools/kiln/bench/profile.h"
 
 #include <string.h>
 
-#include "tools/kiln/duration.h"
+#include "tools/kiln/calling/duration.h"
 
 typedef struct Table {
     double calls, nanoseconds; /* Of all calls. */

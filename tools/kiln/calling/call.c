@@ -1,12 +1,12 @@
-#include "tools/kiln/call.h"
+#include "tools/kiln/calling/call.h"
 
 #include <string.h>
 
 #include "ir/clock.h"
 #include "runtime/loader.h"
 #include "runtime/options.h"
+#include "tools/kiln/calling/inputs.h"
 #include "tools/kiln/describe.h"
-#include "tools/kiln/inputs.h"
 
 enum { POISON = 0xA5, ALIGNMENT = KILN_WORKSPACE_ALIGNMENT, MARGIN_BYTES = 256 };
 

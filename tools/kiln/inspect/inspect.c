@@ -5,7 +5,7 @@
 #include "compiler/observer.h"
 #include "tools/kiln/command.h"
 #include "tools/kiln/graph.h"
-#include "tools/kiln/inspection.h"
+#include "tools/kiln/inspect/inspection.h"
 #include "tools/kiln/program.h"
 
 typedef struct Inspector {

@@ -3,7 +3,7 @@
 
 #include "runtime/loader.h"
 #include "tools/kiln/describe.h"
-#include "tools/kiln/inspection.h"
+#include "tools/kiln/inspect/inspection.h"
 
 /* Raised only when a key goes or changes its meaning. docs/command-line.md lists the keys. */
 enum { JSON_VERSION = 1 };

@@ -1,4 +1,4 @@
-#include "tools/kiln/save.h"
+#include "tools/kiln/calling/save.h"
 
 #include "tools/kiln/options.h"
 

@@ -3,7 +3,7 @@
 
 #include "compiler/report/printable.h"
 #include "tools/kiln/describe.h"
-#include "tools/kiln/inspection.h"
+#include "tools/kiln/inspect/inspection.h"
 
 enum { NUMBER, LABEL, RUNS, OPERATIONS, READ, WRITTEN, LANES, THREADING, COLUMN_COUNT };
 enum { WIDEST_COLUMN = 48 }; /* A longer cell pushes only its own row out of line. */

@@ -1,4 +1,4 @@
-#include "tools/kiln/verify.h"
+#include "tools/kiln/run/verify.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "tools/kiln/inputs.h"
+#include "tools/kiln/calling/inputs.h"
 
 #include <string.h>
 #include <unistd.h>

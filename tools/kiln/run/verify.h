@@ -3,7 +3,7 @@
 #define KILN_TOOLS_VERIFY_H
 
 #include "compiler/observer.h"
-#include "tools/kiln/call.h"
+#include "tools/kiln/calling/call.h"
 
 /* Keeps the graph as it was read, since compiling changes it and standard input cannot be read twice.
  * Starts out zeroed, must not move, and must be closed whatever the outcome. */

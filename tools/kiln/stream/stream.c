@@ -4,16 +4,16 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tools/kiln/calling/inputs.h"
+#include "tools/kiln/calling/print.h"
+#include "tools/kiln/calling/save.h"
+#include "tools/kiln/calling/tracing.h"
 #include "tools/kiln/command.h"
 #include "tools/kiln/describe.h"
-#include "tools/kiln/inputs.h"
-#include "tools/kiln/plan.h"
-#include "tools/kiln/print.h"
 #include "tools/kiln/process.h"
 #include "tools/kiln/program.h"
-#include "tools/kiln/progress.h"
-#include "tools/kiln/save.h"
-#include "tools/kiln/tracing.h"
+#include "tools/kiln/stream/plan.h"
+#include "tools/kiln/stream/progress.h"
 
 typedef struct Job {
     const Options *options;

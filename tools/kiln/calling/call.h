@@ -3,8 +3,8 @@
 #define KILN_TOOLS_CALL_H
 
 #include "runtime/abi.h"
+#include "tools/kiln/calling/twins.h"
 #include "tools/kiln/options.h"
-#include "tools/kiln/twins.h"
 
 typedef struct Call {
     /* The caller sets these. */

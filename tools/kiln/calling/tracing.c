@@ -1,6 +1,6 @@
-#include "tools/kiln/tracing.h"
+#include "tools/kiln/calling/tracing.h"
 
-#include "tools/kiln/inputs.h"
+#include "tools/kiln/calling/inputs.h"
 
 KilnResult check_trace_file(const Options *options, KilnDiagnostics *diagnostics)
 {

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "ir/clock.h"
+#include "tools/kiln/bench/profile.h"
+#include "tools/kiln/calling/duration.h"
+#include "tools/kiln/calling/tracing.h"
 #include "tools/kiln/command.h"
-#include "tools/kiln/duration.h"
-#include "tools/kiln/profile.h"
 #include "tools/kiln/program.h"
-#include "tools/kiln/tracing.h"
 
 static const double DEFAULT_SECONDS = 1;
 static const double WARM_UP_SHARE = 0.2, TRACED_SHARE = 0.5;

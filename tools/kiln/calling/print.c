@@ -1,4 +1,4 @@
-#include "tools/kiln/print.h"
+#include "tools/kiln/calling/print.h"
 
 #include <float.h>
 #include <inttypes.h>

@@ -4,7 +4,7 @@
 
 #include "compiler/files.h"
 #include "runtime/trace/trace.h"
-#include "tools/kiln/call.h"
+#include "tools/kiln/calling/call.h"
 
 /* Starts out zeroed, must not move, and must be closed whatever the outcome. */
 typedef struct Tracing {

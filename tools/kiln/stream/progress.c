@@ -1,4 +1,4 @@
-#include "tools/kiln/progress.h"
+#include "tools/kiln/stream/progress.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -7,7 +7,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "tools/kiln/duration.h"
+#include "tools/kiln/calling/duration.h"
 
 static const double SECONDS_BETWEEN_DRAWINGS = 0.1;
 static const char CLEAR_REST_OF_LINE[] = "\033[K";

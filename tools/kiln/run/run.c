@@ -2,14 +2,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/kiln/call.h"
+#include "tools/kiln/calling/call.h"
+#include "tools/kiln/calling/print.h"
+#include "tools/kiln/calling/save.h"
+#include "tools/kiln/calling/tracing.h"
 #include "tools/kiln/command.h"
 #include "tools/kiln/describe.h"
-#include "tools/kiln/print.h"
 #include "tools/kiln/program.h"
-#include "tools/kiln/save.h"
-#include "tools/kiln/tracing.h"
-#include "tools/kiln/verify.h"
+#include "tools/kiln/run/verify.h"
 
 static KilnTensor result_of(const Call *call, int index)
 {
