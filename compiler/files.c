@@ -92,12 +92,44 @@ static FILE *create_beside_destination(KilnStagedFile *file, mode_t mode)
     return NULL;
 }
 
+/* The descriptor that a path such as /dev/stdout stands for, or -1. */
+static int descriptor_named(const char *path)
+{
+    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    if (strcmp(path, "/dev/stderr") == 0)
+        return STDERR_FILENO;
+    for (size_t i = 0; i < sizeof folders / sizeof *folders; i++) {
+        if (strncmp(path, folders[i], strlen(folders[i])) != 0)
+            continue;
+        const char *digits = path + strlen(folders[i]);
+        char *end;
+        unsigned long number = strtoul(digits, &end, 10);
+        return end > digits && !*end && number <= INT_MAX ? (int)number : -1;
+    }
+    return -1;
+}
+
+/* Opening its path again would lose its place in a file, and replacing that file would lose all that went before. */
+static FILE *share_descriptor(int descriptor)
+{
+    if (descriptor == STDOUT_FILENO)
+        return stdout;
+    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    FILE *stream = copy < 0 ? NULL : fdopen(copy, "w");
+    if (copy >= 0 && !stream)
+        close(copy);
+    return stream;
+}
+
 KilnResult kiln_stage_file(KilnStagedFile *file, const char *path, bool executable, KilnDiagnostics *diagnostics)
 {
     *file = (KilnStagedFile){.path = path};
     struct stat status;
-    if (strcmp(path, "-") == 0) {
-        file->stream = stdout;
+    int descriptor = descriptor_named(path);
+    if (descriptor >= 0) {
+        file->stream = share_descriptor(descriptor);
     } else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
         file->stream = fopen(path, "we");
     } else if (realpath(path, file->destination) || snprintf(file->destination, PATH_MAX, "%s", path) < PATH_MAX) {

@@ -15,7 +15,8 @@ typedef struct KilnStagedFile {
     char temporary[PATH_MAX];   /* Empty where the destination is written directly. */
 } KilnStagedFile;
 
-/* Opens a temporary beside `path`. "-" is standard output, and a device or pipe is written directly. */
+/* Opens a temporary beside `path`. "-" is standard output. That, a device, a pipe and an open descriptor such as
+ * /dev/fd/3 are written directly. */
 KilnResult kiln_stage_file(KilnStagedFile *file, const char *path, bool executable, KilnDiagnostics *diagnostics);
 /* Closes the stream and reports any failed write. Finish all of a group of files before committing the first. */
 KilnResult kiln_finish_file(KilnStagedFile *file, KilnDiagnostics *diagnostics);

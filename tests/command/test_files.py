@@ -5,6 +5,7 @@ import resource
 import signal
 import time
 
+import numpy as np
 from commands import CommandTest
 from graphs import LEFT, RIGHT, SUBTRACT
 
@@ -85,6 +86,28 @@ class Files(CommandTest):
         self.refused("compile", "graph.mlir", "-olibgraph.so", saying="too large", **full)
         self.refused("run", "graph.mlir", "--interpret", *INPUTS, "-oout.npz", saying="too large", **full)
         self.refused("opt", "graph.mlir", "-ograph.kir", saying="too large", **full)
+
+    def test_a_redirected_descriptor_is_written_to_and_not_replaced(self):
+        text = self.kiln("opt", "graph.mlir")
+        for name in "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/{}", "/proc/self/fd/{}":
+            self.write("log", "before\n")
+            with self.subTest(name), open(self.folder / "log", "a") as log:
+                streams = {"stderr" if name == "/dev/stderr" else "stdout": log, "pass_fds": [log.fileno()]}
+                self.start("opt", "graph.mlir", "-o", name.format(log.fileno()), **streams).communicate()
+                print("after", file=log, flush=True)
+                self.assertEqual((self.folder / "log").read_text(), f"before\n{text}after\n")
+        self.refused("opt", "graph.mlir", "-o/dev/fd/99", saying="cannot write /dev/fd/99")
+
+    def test_notes_stay_out_of_an_output_when_standard_error_is_closed(self):
+        self.kiln("run", "graph.mlir", *INPUTS, "--verify", "-oout.npy", preexec_fn=lambda: os.close(2))
+        self.assert_results([np.load(self.folder / "out.npy")], LEFT - RIGHT)
+
+    def test_results_may_replace_an_input_but_not_the_program(self):
+        self.kiln("compile", "graph.mlir", "-olibgraph.so")
+        for name in "graph.mlir", "libgraph.so":
+            self.refused("run", name, *INPUTS, "-o", f"./{name}", saying=f"-o would overwrite {name}", status=2)
+        self.kiln("run", "libgraph.so", *INPUTS, "-oa.npy")
+        self.assert_results([np.load(self.folder / "a.npy")], LEFT - RIGHT)
 
     def test_a_full_standard_output(self):
         with open("/dev/full", "w") as full:

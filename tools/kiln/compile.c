@@ -4,19 +4,13 @@
 #include "compiler/files.h"
 #include "tools/kiln/command.h"
 #include "tools/kiln/graph.h"
+#include "tools/kiln/paths.h"
 
 static KilnResult check(const Options *options, KilnDiagnostics *diagnostics)
 {
     if (!options->output)
         return kiln_fail(diagnostics, NULL, "expected -o OUTPUT, as in -o libmodel.so");
-    if (options->emit != KILN_EMIT_IR) /* That is the same graph still. */
-        KILN_TRY(check_apart("-o", options->output, options->file, diagnostics));
-    KILN_TRY(check_apart("--depfile", options->depfile, options->file, diagnostics));
-    KILN_TRY(check_apart("--depfile", options->depfile, options->output, diagnostics));
-    KILN_EACH(linked, options->link_files) {
-        KILN_TRY(check_apart("-o", options->output, *linked, diagnostics));
-        KILN_TRY(check_apart("--depfile", options->depfile, *linked, diagnostics));
-    }
+    KILN_TRY(check_paths(options, diagnostics));
     return check_compiling(options, diagnostics);
 }
 

@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "runtime/stream/stream.h"
 #include "tools/kiln/command.h"
@@ -319,7 +318,9 @@ static KilnResult read_operand(Parser *parser, const char *word)
     }
     if (parser->option && parser->option->takes_several)
         return read_option(parser, word);
-    return kiln_fail(parser->diagnostics, NULL, "expected one file, found '%s' and '%s'", options->file, word);
+    bool is_input = has_suffix(word, ".npy") || has_suffix(word, ".npz");
+    return kiln_fail(parser->diagnostics, NULL, "expected one file, found '%s' and '%s'%s", options->file, word,
+                     is_input ? "; each input needs an -i before it" : "");
 }
 
 KilnResult parse_options(const Command *command, int count, char *const *words, Options *options, KilnArena *arena,
@@ -364,19 +365,4 @@ void note_unused_options(const Options *options, unsigned groups, const char *wh
     for (const Option *option = table; option < table + KILN_COUNT_OF(table); option++)
         if (option->groups & groups && options->given & bit_of(option))
             kiln_note(diagnostics, NULL, "%s has no effect %s", option->name, when);
-}
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat x, y;
-    if (stat(a, &x) != 0 || stat(b, &y) != 0)
-        return strcmp(a, b) == 0 && strcmp(a, "-") != 0;
-    return S_ISREG(x.st_mode) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
-}
-
-KilnResult check_apart(const char *option, const char *written, const char *other, KilnDiagnostics *diagnostics)
-{
-    if (written && is_same_file(written, other))
-        return kiln_fail(diagnostics, NULL, "%s would overwrite %s", option, other);
-    return KILN_DONE;
 }

@@ -56,8 +56,6 @@ KilnResult parse_options(const Command *command, int count, char *const *words, 
 void print_options(const Command *command);
 /* Says which of the given options in `groups` have no effect, as in "on a compiled library". */
 void note_unused_options(const Options *options, unsigned groups, const char *when, KilnDiagnostics *diagnostics);
-/* Fails if `option` would write over the file `other`. `written` may be NULL. */
-KilnResult check_apart(const char *option, const char *written, const char *other, KilnDiagnostics *diagnostics);
 
 bool has_suffix(const char *text, const char *suffix);
 

@@ -144,6 +144,14 @@ static void handle_signals(void)
     signal(SIGCHLD, SIG_DFL);
 }
 
+/* Else a file that kiln opens would take a closed one's number, and receive what is printed. Using them still fails. */
+static void occupy_closed_streams(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 static void *run_job(void *context)
 {
     Job *job = context;
@@ -170,6 +178,7 @@ int run_guarded(int (*body)(int count, char **words), int count, char **words)
 {
     kiln_on_out_of_memory(on_out_of_memory);
     handle_signals();
+    occupy_closed_streams();
 
     Job job = {body, count, words, EXIT_FAILED};
     pthread_t thread;

@@ -7,8 +7,8 @@
 #include "backends/cpu/target.h"
 #include "compiler/interpret.h"
 #include "compiler/load.h"
-#include "tools/kiln/calling/tracing.h"
 #include "tools/kiln/graph.h"
+#include "tools/kiln/paths.h"
 
 bool is_library(const char *path)
 {
@@ -29,7 +29,7 @@ KilnResult check_program(const Options *options, KilnDiagnostics *diagnostics)
 {
     if (is_library(options->file) && options->interpret)
         return kiln_fail(diagnostics, NULL, "--interpret expects a graph, but %s is a library", options->file);
-    KILN_TRY(check_trace_file(options, diagnostics));
+    KILN_TRY(check_paths(options, diagnostics));
     Options unwritten = *options;
     unwritten.output = NULL;
     return check_compiling(&unwritten, diagnostics);

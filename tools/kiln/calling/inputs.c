@@ -1,10 +1,10 @@
 #include "tools/kiln/calling/inputs.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "runtime/loader.h"
 #include "tools/kiln/describe.h"
+#include "tools/kiln/paths.h"
 
 typedef struct Binder {
     const KilnFunctionInfo *function;
@@ -66,18 +66,6 @@ static KilnResult bind_key(Binder *binder, const char *key, Input input)
         if (kiln_find_result(binder->function, carry->left) == result)
             return bind(binder, carry->right, input);
     return KILN_DONE;
-}
-
-const char *input_path(const char *word)
-{
-    return strcmp(word, "-") == 0 ? "/dev/stdin" : word;
-}
-
-const char *file_of_input(const char *word)
-{
-    /* A path may hold an `=` of its own. */
-    const char *equals = access(word, F_OK) == 0 ? NULL : strchr(word, '=');
-    return equals ? equals + 1 : word;
 }
 
 static KilnResult open_input(Binder *binder, const char *word)

@@ -28,9 +28,5 @@ void close_inputs(Inputs *inputs);
 /* Writes an input's elements as its argument wants them, with a note if they are converted. */
 KilnResult convert_input(const Input *input, const KilnTensorInfo *argument, void *data, KilnArena *arena,
                          KilnDiagnostics *diagnostics);
-/* "-" is standard input. */
-const char *input_path(const char *word);
-/* An INPUT without its `ARG=`. */
-const char *file_of_input(const char *word);
 
 #endif

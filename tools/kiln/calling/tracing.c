@@ -1,18 +1,5 @@
 #include "tools/kiln/calling/tracing.h"
 
-#include "tools/kiln/calling/inputs.h"
-
-KilnResult check_trace_file(const Options *options, KilnDiagnostics *diagnostics)
-{
-    KILN_EACH(word, options->inputs)
-        KILN_TRY(check_apart("--trace", options->trace, file_of_input(*word), diagnostics));
-    KILN_EACH(path, options->link_files)
-        KILN_TRY(check_apart("--trace", options->trace, *path, diagnostics));
-    if (options->output)
-        KILN_TRY(check_apart("--trace", options->trace, options->output, diagnostics));
-    return check_apart("--trace", options->trace, options->file, diagnostics);
-}
-
 KilnResult start_tracing(Tracing *tracing, const Options *options, KilnDiagnostics *diagnostics)
 {
     if (!options->trace && !options->profile)

@@ -13,8 +13,6 @@ typedef struct Tracing {
     KilnStagedFile file;
 } Tracing;
 
-/* Refuses a --trace that names another of the command's files. */
-KilnResult check_trace_file(const Options *options, KilnDiagnostics *diagnostics);
 /* Before the work, so that a long run does not end at a folder that is missing. */
 KilnResult start_tracing(Tracing *tracing, const Options *options, KilnDiagnostics *diagnostics);
 /* Reports the call and its kernels, where there is a sink. */

@@ -2,6 +2,7 @@
 
 #include "runtime/loader.h"
 #include "tools/kiln/calling/inputs.h"
+#include "tools/kiln/paths.h"
 
 KilnResult check_stream(int status, const KilnCallOptions *calling, KilnDiagnostics *diagnostics)
 {

@@ -165,15 +165,6 @@ static KilnResult check(const Options *options, KilnDiagnostics *diagnostics)
                                                      : NULL;
     if (missing)
         return kiln_fail(diagnostics, NULL, "expected %s", missing);
-    int standard_inputs = strcmp(options->file, "-") == 0;
-    KILN_EACH(path, options->data_files) {
-        KILN_TRY(check_apart("-o", options->output, *path, diagnostics));
-        KILN_TRY(check_apart("--trace", options->trace, *path, diagnostics));
-        standard_inputs += strcmp(*path, "-") == 0;
-    }
-    if (standard_inputs > 1)
-        return kiln_fail(diagnostics, NULL, "standard input can be read only once, but - is given %d times",
-                         standard_inputs);
     return check_program(options, diagnostics);
 }
 
