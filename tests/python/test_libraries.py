@@ -107,6 +107,10 @@ class Compiling(PackageTest):
         self.assertRaisesRegex(kiln.CompileError, "no option '--colour", kiln.compile, binary("add"), colour="red")
         self.assertRaisesRegex(kiln.CompileError, "cannot read absent.mlir", kiln.compile, "absent.mlir")
         self.assertRaisesRegex(TypeError, "found int", kiln.compile, 3)
+        self.assertRaisesRegex(TypeError, "kiln.jit and kiln.export take functions", kiln.compile, abs)
+
+    def test_a_lone_size_is_a_shape(self):
+        self.assertEqual(kiln.compile(binary("add", "?xf32"), shape={"left": 3, "right": 3}).results[0].shape, (3,))
 
     def test_jax_is_needed_only_to_trace(self):
         code = """

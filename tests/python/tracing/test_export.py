@@ -50,6 +50,18 @@ class Compiling(JaxTest):
 
 
 class Exporting(JaxTest):
+    def test_links_and_descriptors_are_written_through(self):
+        link, log = self.folder / "link.mlir", self.folder / "log"
+        link.symlink_to("target.mlir")
+        self.assertEqual(kiln.export(jnp.sin, X, path=link), (self.folder / "target.mlir").read_text())
+        log.write_text("before\n")
+        with log.open("a") as stream:
+            text = kiln.export(jnp.sin, X, path=f"/dev/fd/{stream.fileno()}")
+        self.assertEqual(log.read_text(), "before\n" + text)
+
+    def test_a_failed_write_names_the_path(self):
+        self.assertRaisesRegex(FileNotFoundError, "'absent/x.mlir'", kiln.export, jnp.sin, X, path="absent/x.mlir")
+
     def test_names_lines_and_constants(self):
         path = self.folder / "model.mlir"
         self.assertEqual(kiln.export(model, *ARGUMENTS, path=path), path.read_text())

@@ -17,7 +17,7 @@ _JOINED = {"cpu", "gpu_arch"}
 def _values(name: str, value: Any) -> Iterator[str]:
     if isinstance(value, Mapping):
         for key, item in value.items():
-            yield f"{key}={item if isinstance(item, str) else 'x'.join(map(str, item))}"
+            yield f"{key}={item if isinstance(item, str | int) else 'x'.join(map(str, item))}"
     elif isinstance(value, list | tuple):
         yield from [",".join(value)] if name in _JOINED else map(str, value)
     else:

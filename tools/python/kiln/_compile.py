@@ -43,4 +43,5 @@ def compile(graph: object, /, **options: Any) -> Function | Compiled:
 
         if staged := stage(getattr(graph, "jax_stage", graph)):
             return Compiled(staged, options)
-    raise TypeError(f"expected a graph's text or path, or JAX's Lowered or Exported, found {type(graph).__name__}")
+    found = type(graph).__name__ + ("; kiln.jit and kiln.export take functions" if callable(graph) else "")
+    raise TypeError(f"expected a graph's text or path, or JAX's Lowered or Exported, found {found}")

@@ -6,6 +6,7 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, overload
 
+from ._files import write_whole
 from ._library import AnyPath
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def export(
     `shapes` makes sizes symbolic: for each example, None or a specification such as "batch, ...".
     `custom_calls` names your own targets. Other keywords, such as `donate_argnums`, go to `jax.jit`.
     """
-    from ._jax.exporting import export_text, write_whole
+    from ._jax.exporting import export_text
 
     text = export_text(function, example_args, kwargs or {}, shapes, custom_calls, jit_options)
     if path is not None:

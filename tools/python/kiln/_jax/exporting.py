@@ -1,9 +1,6 @@
 """kiln.export and kiln.truncate."""
 
-import os
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import jax
@@ -11,7 +8,6 @@ import jax.export
 import jax.numpy as jnp
 import numpy as np
 
-from .._library import AnyPath
 from .roles import unwrap
 
 _TRUNCATE = "kiln.truncate"
@@ -43,14 +39,6 @@ def export_text(
     # Unlike lowering, exporting leaves the arrays of a closure in the graph, and checks symbolic sizes.
     exporter = jax.export.export(jax.jit(plain, **options), platforms=["cpu"], disabled_checks=allowed)
     return str(exporter(*examples, **kwargs).mlir_module())
-
-
-def write_whole(path: AnyPath, text: str) -> None:
-    """A build system must never see half of a graph."""
-    with tempfile.TemporaryDirectory(prefix=".kiln-", dir=Path(path).parent) as folder:
-        part = Path(folder, "graph")
-        part.write_text(text, encoding="utf-8")
-        os.replace(part, path)
 
 
 def truncate(x: Any, size: Any, axis: int) -> Any:
