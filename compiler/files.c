@@ -66,7 +66,8 @@ static KilnResult fail_to_write(KilnStagedFile *file, KilnDiagnostics *diagnosti
 {
     int error = errno ? errno : EIO;
     kiln_discard_file(file);
-    return kiln_fail(diagnostics, NULL, "cannot write %s: %s", file->path, strerror(error));
+    kiln_fail(diagnostics, NULL, "cannot write %s: %s", file->path, strerror(error));
+    return KILN_FAILED;
 }
 
 static FILE *create_beside_destination(KilnStagedFile *file, mode_t mode)

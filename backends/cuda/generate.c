@@ -42,9 +42,9 @@ KilnResult kiln_generate_cuda(const KilnPipeline *pipeline, const KilnKernelObse
     *code = kiln_emit_program(&emitter.common);
     KilnMlir *m = &emitter.common.m;
     m->block = mlirModuleGetBody(*code);
-    device->code =
-        kiln_mlir_op(m, (KilnMlirOp){"gpu.module", .attributes = {{"sym_name", kiln_mlir_string(m, "kernels")}},
-                                     .region_count = 1, .regions = &emitter.kernels});
+    device->code = kiln_mlir_op(
+        m, (KilnMlirOp){"gpu.module", .attributes = {{"sym_name", kiln_mlir_string(m, KILN_LOCAL_PREFIX "kernels")}},
+                        .region_count = 1, .regions = &emitter.kernels});
     *result = program;
     return KILN_DONE;
 }

@@ -3,7 +3,11 @@
 #define KILN_BACKENDS_EMIT_EMITTER_H
 
 #include "backends/emit/mlir.h"
+#include "backends/support/run.h"
 #include "passes/kernel/survey.h"
+
+/* Begins the name of whatever only the program sees. With the dot, no custom call's function can have the same. */
+#define KILN_LOCAL_PREFIX "program."
 
 typedef struct KilnCapture {
     MlirValue outside;

@@ -44,7 +44,7 @@ MlirValue kiln_at_offset(KilnEmitter *e, MlirValue base, KilnExpr bytes)
 
 MlirValue kiln_host_weights(KilnEmitter *e)
 {
-    return kiln_mlir_address_of(&e->m, "kiln_weights", e->m.pointer);
+    return kiln_mlir_address_of(&e->m, KILN_WEIGHTS_SYMBOL, e->m.pointer);
 }
 
 MlirValue kiln_constant_bytes(KilnEmitter *e, const char *name, MlirStringRef bytes, int alignment)
@@ -156,7 +156,7 @@ void kiln_leave_function(KilnEmitter *e, MlirOperation function)
 const char *kiln_close_function(KilnEmitter *e, const char *name, const MlirValue *result)
 {
     kiln_mlir_op(&e->m, (KilnMlirOp){.name = "func.return", .operand_count = result != NULL, .operands = result});
-    name = name ? name : kiln_format(&e->arena, "piece%d", e->function_count++);
+    name = name ? name : kiln_format(&e->arena, KILN_LOCAL_PREFIX "piece%d", e->function_count++);
     kiln_leave_function(e, declare(e, name, kiln_function_type(e, result), e->frame->entry));
     return name;
 }

@@ -1,7 +1,6 @@
 /* Calls of C functions. The first message that one returns stays in the run: later library calls are then
  * skipped, while loops end, and the program returns it. */
 #include "backends/emit/emitter.h"
-#include "backends/support/run.h"
 #include "runtime/custom_call.h"
 
 MlirValue kiln_emit_failure(KilnEmitter *e)

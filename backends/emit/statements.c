@@ -3,7 +3,6 @@
 
 #include "backends/emit/emitter.h"
 #include "backends/emit/trace.h"
-#include "backends/support/run.h"
 #include "passes/kernel/numbering.h"
 
 MlirValue kiln_emit_size(KilnEmitter *e, KilnExpr size)
@@ -124,7 +123,7 @@ static void emit_routine(KilnEmitter *e, const KilnStatement *statement)
 
 static const char *subroutine_name(KilnEmitter *e, int number)
 {
-    return kiln_format(&e->arena, "subroutine%d", number);
+    return kiln_format(&e->arena, KILN_LOCAL_PREFIX "subroutine%d", number);
 }
 
 static void emit_statement(KilnEmitter *e, const KilnStatement *statement)
@@ -199,7 +198,7 @@ static void emit_entry(KilnEmitter *e)
     KilnFrame frame, body;
     kiln_open_function(e, &frame, 1, &m->pointer);
     MlirValue run = mlirBlockGetArgument(frame.entry, 0);
-    KilnMlirNest untraced = kiln_open_traced_body(e, "kiln_program", run);
+    KilnMlirNest untraced = kiln_open_traced_body(e, KILN_PROGRAM_SYMBOL, run);
     bind_run(e, run);
     MlirValue ports = kiln_mlir_load_word(m, m->pointer, run, KILN_WORD_OF(KilnRun, buffers));
     KILN_EACH(buffer, e->program->buffers)
@@ -207,10 +206,10 @@ static void emit_entry(KilnEmitter *e)
             kiln_bind(e, *buffer, kiln_mlir_load_word(m, m->pointer, ports, (*buffer)->port));
     kiln_open_function(e, &body, 0, NULL);
     kiln_emit_block(e, e->program->routines.items[e->program->routines.count - 1]);
-    kiln_call_closed(e, &body, kiln_close_function(e, "entry", NULL), 0, NULL, NULL);
+    kiln_call_closed(e, &body, kiln_close_function(e, KILN_LOCAL_PREFIX "entry", NULL), 0, NULL, NULL);
     kiln_close_traced_body(e, untraced);
     MlirValue result = kiln_emit_failure(e);
-    kiln_close_function(e, "kiln_program", &result);
+    kiln_close_function(e, KILN_PROGRAM_SYMBOL, &result);
 }
 
 MlirModule kiln_emit_program(KilnEmitter *e)
@@ -227,7 +226,7 @@ MlirModule kiln_emit_program(KilnEmitter *e)
             KILN_PUSH(&e->arena, (KilnBufferList *)*locals, *buffer);
     }
     if (program->plan.reads_weights)
-        kiln_mlir_set(kiln_mlir_global(&e->m, "kiln_weights", 0, MlirLLVMLinkageExternal), "constant",
+        kiln_mlir_set(kiln_mlir_global(&e->m, KILN_WEIGHTS_SYMBOL, 0, MlirLLVMLinkageExternal), "constant",
                       mlirUnitAttrGet(e->m.context));
     for (int i = 0; i + 1 < program->routines.count; i++)
         emit_subroutine(e, i);

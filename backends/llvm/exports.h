@@ -5,10 +5,9 @@
 #include <llvm-c/Types.h>
 
 #include "backends/cpu/target.h"
+#include "backends/support/run.h"
 
 #define KILN_DESCRIPTION_SYMBOL "kiln_description"
-#define KILN_WEIGHTS_SYMBOL "kiln_weights"
-#define KILN_PROGRAM_SYMBOL "kiln_program"
 
 typedef struct KilnExport {
     const char *name;

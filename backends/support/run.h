@@ -4,6 +4,9 @@
 
 #include <stdint.h>
 
+#define KILN_WEIGHTS_SYMBOL "kiln_weights"
+#define KILN_PROGRAM_SYMBOL "kiln_program"
+
 /* One call of a library. Generated code reads these fields, each a word; the support code keeps more behind them.
  * Outside a library, `KilnRun run = {.worker_count = 1}` serves routines and keeps them on the calling thread. */
 typedef struct KilnRun {

@@ -8,7 +8,7 @@
 #include "compiler/mapping.h"
 #include "compiler/report/stored_description.h"
 
-#define LAPACK_ROUTINES KILN_LAPACK_PREFIX "[sdcz]*"
+#define LAPACK_ROUTINES (KILN_LAPACK_PREFIX "[sdcz]*")
 
 static void add_name(KilnArena *arena, KilnNames *names, const char *name)
 {

@@ -52,6 +52,12 @@ class CustomCalls(CommandTest):
             self.refused("run", *self.calling("refuse"), *mode, "-oout.npz", saying="not today")
             self.refused("run", *self.calling("absent"), *mode, saying="absent")
 
+    def test_a_function_may_have_a_name_that_kiln_would_give_its_own_code(self):
+        for name in "entry", "piece0":
+            self.cc("-c", "-fPIC", f"-I{ROOT}/runtime", f"-Dscale={name}", "mine.c")
+            words = "graph.mlir", "-ia.npy", "--custom-call", f"scale={name}", "--link", "mine.o"
+            self.assert_results(self.results(*words), 3 * LEFT)
+
     def test_a_call_must_be_declared(self):
         self.refused("compile", "graph.mlir", "-olibx.so", "--link", "mine.o", saying="scale")
         self.assertIn("--custom-call", self.errors)

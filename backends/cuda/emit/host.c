@@ -35,7 +35,8 @@ static void copy_on_device(KilnEmitter *e, MlirValue to, MlirValue from, MlirVal
 
 MlirValue kiln_emit_label(KilnEmitter *e, const KilnStatement *statement)
 {
-    const char *label = statement->kernel->label, *symbol = kiln_format(&e->arena, "label%d", e->function_count++);
+    const char *label = statement->kernel->label,
+               *symbol = kiln_format(&e->arena, KILN_LOCAL_PREFIX "label%d", e->function_count++);
     return kiln_constant_bytes(e, symbol, mlirStringRefCreate(label, strlen(label) + 1), 1);
 }
 
