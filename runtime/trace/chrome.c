@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "runtime/json.h"
@@ -167,19 +168,26 @@ void kiln_trace_write(KilnTrace *trace, FILE *stream)
     pthread_mutex_unlock(&trace->lock);
 }
 
+static bool write_file(KilnTrace *trace, const char *path)
+{
+    FILE *stream = fopen(path, "we");
+    if (!stream)
+        return false;
+    kiln_trace_write(trace, stream);
+    bool failed = ferror(stream);
+    return fclose(stream) == 0 && !failed;
+}
+
 int kiln_trace_save(KilnTrace *trace, const char *path, const KilnCallOptions *options)
 {
     char temporary[PATH_MAX + 16];
     snprintf(temporary, sizeof temporary, "%s.%d.tmp", path, gettid());
-    FILE *stream = fopen(temporary, "we");
-    if (stream) {
-        kiln_trace_write(trace, stream);
-        bool failed = ferror(stream);
-        if (fclose(stream) == 0 && !failed && rename(temporary, path) == 0)
-            return KILN_OK;
-    }
+    struct stat old;
+    bool replaces = lstat(path, &old) != 0 || S_ISREG(old.st_mode);
+    if (replaces ? write_file(trace, temporary) && rename(temporary, path) == 0 : write_file(trace, path))
+        return KILN_OK;
     int status = kiln_report(options, KILN_BAD_ARGUMENT, "cannot write %s: %s", path, strerror(errno));
-    if (stream)
+    if (replaces)
         unlink(temporary);
     return status;
 }

@@ -32,7 +32,8 @@ void kiln_trace_end(const KilnTraceSink *sink, const char *name, const char *cat
 
 /* A failure to write shows in the stream's error flag. */
 void kiln_trace_write(KilnTrace *trace, FILE *stream);
-/* Replaces the file whole or not at all. Returns a KilnStatus, with its reason in the options' message. */
+/* Replaces a plain file whole or not at all, and writes through a link, a pipe or a device. Returns a KilnStatus, with
+ * its reason in the options' message. */
 int kiln_trace_save(KilnTrace *trace, const char *path, const KilnCallOptions *options);
 
 /* The sum of one thread's events of one name. */

@@ -1,6 +1,7 @@
 #include <glob.h>
 #include <pthread.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "runtime/trace/trace.h"
 #include "tests/library/harness.h"
@@ -138,6 +139,13 @@ static void a_failed_save_leaves_nothing(void **state)
     kiln_trace_destroy(trace);
 }
 
+static void a_save_writes_through_a_link(void **state)
+{
+    assert_int_equal(symlink("target.json", "trace.json"), 0);
+    const char *text = text_of(*state, kiln_trace_create(0));
+    assert_string_equal(read_file(*state, "target.json", NULL), text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -148,6 +156,7 @@ int main(void)
         LIBRARY_TEST(threads_report_at_once),
         LIBRARY_TEST(names_without_end_are_counted_as_lost),
         LIBRARY_TEST(a_failed_save_leaves_nothing),
+        LIBRARY_TEST(a_save_writes_through_a_link),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
