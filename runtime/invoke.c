@@ -8,7 +8,7 @@
 #include "loader.h"
 #include "options.h"
 
-bool kiln_needs_packing(const KilnFunctionInfo *function, const KilnTensor *arguments, int index)
+static bool needs_packing(const KilnFunctionInfo *function, const KilnTensor *arguments, int index)
 {
     /* A malformed argument is left for the function to refuse. */
     const KilnTensor *tensor = &arguments[index];
@@ -20,7 +20,7 @@ bool kiln_needs_packing(const KilnFunctionInfo *function, const KilnTensor *argu
 bool kiln_is_view_of_packed(const KilnFunctionInfo *function, const KilnTensor *arguments, int result)
 {
     const KilnTensorInfo *info = function->results[result];
-    return info->view == KILN_VIEW_OF_ARGUMENT && kiln_needs_packing(function, arguments, info->view_base);
+    return info->view == KILN_VIEW_OF_ARGUMENT && needs_packing(function, arguments, info->view_base);
 }
 
 static int pack_arguments(const KilnFunctionInfo *function, const KilnTensor *arguments, KilnTensor *packed,
@@ -29,7 +29,7 @@ static int pack_arguments(const KilnFunctionInfo *function, const KilnTensor *ar
     int64_t sizes[function->size_count + 1];
     KILN_PASS_STATUS(kiln_solve_sizes(function, arguments, sizes, options));
     for (int i = 0; i < function->argument_count; i++) {
-        if (!kiln_needs_packing(function, arguments, i))
+        if (!needs_packing(function, arguments, i))
             continue;
         size_t bytes;
         void *copy = kiln_dense_bytes(packed[i].type, packed[i].rank, packed[i].shape, &bytes) ? malloc(bytes) : NULL;
@@ -79,7 +79,7 @@ int kiln_invoke(const KilnFunctionInfo *function, const KilnTensor *arguments, K
                 const KilnCallOptions *options)
 {
     for (int i = 0; i < function->argument_count; i++)
-        if (kiln_needs_packing(function, arguments, i))
+        if (needs_packing(function, arguments, i))
             return pack_and_call(function, arguments, results, options);
     return function->call(function, arguments, results, options);
 }

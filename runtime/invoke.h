@@ -9,7 +9,6 @@
 /* DLPack has no 4-bit integers, so a byte is taken for one where that is wanted. A type that kiln lacks is -1. */
 KilnTensor kiln_tensor_of_dlpack(const DLTensor *tensor, int wanted_type);
 
-bool kiln_needs_packing(const KilnFunctionInfo *function, const KilnTensor *arguments, int index);
 bool kiln_is_view_of_packed(const KilnFunctionInfo *function, const KilnTensor *arguments, int result);
 
 #endif

@@ -45,7 +45,8 @@ static KilnResult find_kind(const char *output, KilnLibraryKind *kind, KilnDiagn
         if (strcmp(extension, extensions[i]) == 0)
             return KILN_DONE;
     }
-    return kiln_fail(diagnostics, NULL, "expected an output that ends in .so, .a or .o, found '%s'", output);
+    return kiln_fail(diagnostics, NULL, "expected an output that ends in .so, .a or .o, found '%s'; text needs --emit",
+                     output);
 }
 
 /* As the user spelled it, which names the header. */

@@ -4,8 +4,7 @@ import unittest
 
 from commands import CommandTest
 from drawing import GRAPHVIZ, Drawing
-from graphs import identity
-from places import ROOT
+from graphs import CRF, identity
 from reported import MODEL, chain
 
 BRANCH = """
@@ -47,7 +46,7 @@ class Dot(CommandTest):
 
     def test_ops_of_merged_kernels_are_drawn_once(self):
         self.assertEqual(self.draw(chain(3, 5)).lines.count("reduce add"), 3)
-        crf = self.draw((ROOT / "docs/examples/crf/crf.mlir").read_text())
+        crf = self.draw(CRF.read_text())
         self.assertEqual(crf.lines.count("reduce max"), 2)
 
     def test_a_far_operand_is_repeated(self):

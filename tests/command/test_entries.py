@@ -6,7 +6,7 @@ import unittest
 
 import numpy as np
 from commands import CommandTest
-from graphs import constant
+from graphs import LEFT, RIGHT, SUBTRACT, constant
 
 SIZE = 128
 WEIGHTS = np.random.default_rng(1).integers(-3, 4, (SIZE, SIZE)).astype(np.float32)
@@ -136,3 +136,13 @@ class Entries(CommandTest):
         self.refused(*start, "--entry=absent", saying="no function @absent")
         self.refused(*start, "--entry=f", saying="given twice", status=2)
         self.refused(*start, "--entry=f_call", saying="needs the C name model_f_call")
+
+
+class OneEntry(CommandTest):
+    def test_it_need_not_be_main(self):
+        self.write("graph.mlir", SUBTRACT + SUBTRACT.replace("main", "sum").replace("subtract", "add"))
+        self.kiln("compile", "graph.mlir", "-olibgraph.so", "--entry", "sum")
+        self.assertIn("graph_sum(", (self.folder / "graph.h").read_text())
+        self.assert_results(self.results("libgraph.so", "-ia.npy", "-ib.npy"), LEFT + RIGHT)
+        self.refused("run", "libgraph.so", "--entry", "main", saying="no function called 'main'")
+        self.refused("run", "graph.mlir", "--entry", "absent", saying="absent")

@@ -1,4 +1,4 @@
-"""What `kiln inspect` says a library needs and its kernels do, and how it reads libraries as files."""
+"""What `kiln inspect` says of signatures, needs and kernels, and how it reads libraries as files."""
 
 import json
 import random
@@ -6,7 +6,7 @@ import re
 import subprocess
 
 from commands import CommandTest
-from graphs import SUBTRACT
+from graphs import CRF, SUBTRACT, SYMBOLIC, TRUNCATE
 from reported import AVX2, CHOLESKY, CUSTOM_CALL, MODEL, doubling_calls, exponential
 
 WHILE = """
@@ -27,6 +27,58 @@ func.func @main(%x: tensor<64xf32>) -> tensor<64xf32> {
 
 def pick(record, *keys):
     return tuple(record[key] for key in keys)
+
+
+class Signatures(CommandTest):
+    def function(self, *words):
+        (function,) = json.loads(self.kiln("inspect", "--json", *words))["functions"]
+        return function
+
+    def test_a_library(self):
+        self.kiln("compile", "graph.mlir", "-olibmodel.so", "--name", "other", "--strided", "right")
+        text = self.kiln("inspect", "libmodel.so")
+        self.assertIn("arg0 (left): f32[2,3]\n", text)
+        self.assertIn("out0: f32[2,3]\n", text)
+        library = json.loads(self.kiln("inspect", "libmodel.so", "--json"))
+        self.assertEqual((library["version"], library["name"], library["target"]["device"]), (1, "other", "cpu"))
+        self.assertIsNone(library["explanation"])
+        tensor = {"type": "f32", "shape": [2, 3]}
+        self.assertEqual(
+            library["functions"],
+            [
+                {
+                    "name": "main",
+                    "sizes": [],
+                    "arguments": [
+                        tensor | {"name": "arg0", "source_name": "left", "strided": False},
+                        tensor | {"name": "arg1", "source_name": "right", "strided": True},
+                    ],
+                    "results": [
+                        tensor
+                        | {"name": "out0", "source_name": None, "bounded_axes": [], "donor": None, "view_of": None}
+                    ],
+                    "workspace": {"shared_bytes": 0, "per_thread_bytes": 0},
+                    "uses_threads": False,
+                }
+            ],
+        )
+
+    def test_sizes_that_vary(self):
+        self.write("graph.mlir", SYMBOLIC)
+        function = self.function("graph.mlir")
+        self.assertEqual(function["results"][0]["shape"], [*function["sizes"], 3])
+        self.write("graph.mlir", TRUNCATE)
+        self.assertEqual(self.function("graph.mlir")["results"][0]["bounded_axes"], [1])
+
+    def test_a_graph_is_explained(self):
+        library = json.loads(self.kiln("inspect", CRF, "--json"))
+        self.assertEqual(library["functions"][0]["results"][0]["donor"], "arg0")
+        self.assertIn("loop", library["explanation"])
+        self.assertIn("scatter", library["explanation"])
+
+    def test_names_are_escaped(self):
+        self.write("graph.mlir", SUBTRACT.replace("left", r"a\22b\\c\C3\A9\FF"))
+        self.assertEqual(self.function("graph.mlir")["arguments"][0]["source_name"], 'a"b\\c\u00e9\ufffd')
 
 
 class Inspect(CommandTest):
@@ -114,7 +166,7 @@ class Inspect(CommandTest):
         self.refused("inspect", "libtext.so", saying="not a library")
         self.refused("inspect", "libabsent.so", saying="No such file")
         self.kiln("compile", "graph.mlir", "-olibgraph.so")
-        self.refused("inspect", "libgraph.so", "--entry=absent", saying="no function called 'absent'")
+        self.refused("inspect", "libgraph.so", "--entry=absent", saying="no function called 'absent'; .*: main")
         (self.folder / "libcut.so").write_bytes((self.folder / "libgraph.so").read_bytes()[:5000])
         self.refused("inspect", "libcut.so", saying="truncated")
 

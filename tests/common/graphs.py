@@ -1,6 +1,9 @@
 """Small graphs and their inputs, for the tests of the command and of the Python package."""
 
 import numpy as np
+from places import ROOT
+
+CRF = ROOT / "docs/examples/crf/crf.mlir"
 
 
 def binary(op, type="2x3xf32"):

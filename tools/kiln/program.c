@@ -7,6 +7,7 @@
 #include "backends/cpu/target.h"
 #include "compiler/interpret.h"
 #include "compiler/load.h"
+#include "compiler/report/printable.h"
 #include "tools/kiln/graph.h"
 #include "tools/kiln/paths.h"
 
@@ -35,19 +36,19 @@ KilnResult check_program(const Options *options, KilnDiagnostics *diagnostics)
     return check_compiling(&unwritten, diagnostics);
 }
 
-/* Without an --entry it is `main`, or the only one. */
-static KilnResult choose_function(Program *program, const char *path, const char *entry, KilnArena *arena,
-                                  KilnDiagnostics *diagnostics)
+KilnResult find_function(const KilnLibraryInfo *library, const char *path, const char *name,
+                         const KilnFunctionInfo **function, KilnArena *arena, KilnDiagnostics *diagnostics)
 {
-    const KilnLibraryInfo *library = kiln_library_info(program->library);
-    program->function = kiln_library_function(program->library, entry || library->function_count == 1 ? entry : "main");
-    if (program->function)
-        return KILN_DONE;
-    const char *names = library->functions[0]->name;
-    for (int i = 1; i < library->function_count; i++)
-        names = kiln_format(arena, "%s, %s", names, library->functions[i]->name);
+    const char *names = "";
+    for (int i = 0; i < library->function_count; i++) {
+        *function = library->functions[i];
+        if (name ? strcmp((*function)->name, name) == 0
+                 : library->function_count == 1 || strcmp((*function)->name, "main") == 0)
+            return KILN_DONE;
+        names = kiln_format(arena, "%s%s%s", names, i ? ", " : "", kiln_printable(arena, (*function)->name));
+    }
     return kiln_fail(diagnostics, NULL, "%s has no function called '%s'; choose one with --entry: %s", path,
-                     entry ? entry : "main", names);
+                     name ? name : "main", names);
 }
 
 static KilnResult compile_and_load(Program *program, const Options *options, KilnArena *arena,
@@ -62,7 +63,8 @@ static KilnResult compile_and_load(Program *program, const Options *options, Kil
     compiling.observer = program->observer;
     KilnEntryPoint function = {options->entry, program->module};
     KILN_TRY(kiln_compile_and_load(function, &compiling, &program->library, diagnostics));
-    return choose_function(program, options->file, NULL, arena, diagnostics);
+    program->function = kiln_library_function(program->library, NULL);
+    return KILN_DONE;
 }
 
 KilnResult open_program(Program *program, const Options *options, KilnArena *arena, KilnDiagnostics *diagnostics)
@@ -70,7 +72,8 @@ KilnResult open_program(Program *program, const Options *options, KilnArena *are
     if (is_library(options->file)) {
         note_unused_options(options, FOR_GRAPHS, "on a library that is compiled already", diagnostics);
         KILN_TRY(kiln_load_library(options->file, &program->library, diagnostics));
-        return choose_function(program, options->file, options->entry, arena, diagnostics);
+        return find_function(kiln_library_info(program->library), options->file, options->entry, &program->function,
+                             arena, diagnostics);
     }
     program->module = kiln_module_create();
     KILN_TRY(read_graph(options, program->module, diagnostics));

@@ -15,6 +15,9 @@ typedef struct Program {
 } Program;
 
 bool is_library(const char *path);
+/* A NULL name is the only function, or else `main`. */
+KilnResult find_function(const KilnLibraryInfo *library, const char *path, const char *name,
+                         const KilnFunctionInfo **function, KilnArena *arena, KilnDiagnostics *diagnostics);
 /* A subcommand's `check`. */
 KilnResult check_program(const Options *options, KilnDiagnostics *diagnostics);
 /* The program must not move afterwards, and must be closed whatever the outcome. */

@@ -57,7 +57,7 @@ static KilnResult trace_calls(Call *call, const Options *options, Tracing *traci
     double end = kiln_seconds() + TRACED_SHARE * seconds;
     for (int count = 0; count == 0 || (count < MOST_TRACED_CALLS && kiln_seconds() < end); count++)
         KILN_TRY(make_traced_call(tracing, call));
-    if (options->profile && !print_profile(tracing->trace))
+    if (options->profile && !print_profile(tracing->trace, call->arena))
         kiln_note(call->diagnostics, NULL, "no profile: the library reported no kernels");
     return finish_tracing(tracing, call->diagnostics);
 }

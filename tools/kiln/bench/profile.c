@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "compiler/report/printable.h"
 #include "tools/kiln/calling/duration.h"
 
 typedef struct Table {
+    KilnArena *arena;
     double calls, nanoseconds; /* Of all calls. */
     double in_kernels;
     bool has_workers;
@@ -42,15 +44,6 @@ static void print_share(const Table *table, double nanoseconds)
     print_time(table, nanoseconds);
 }
 
-/* Names come from the graph, and must not steer the terminal. */
-static void print_name(const KilnProfileRow *row)
-{
-    printf("  %*s", 2 * row->depth, "");
-    for (const char *at = row->name; *at; at++)
-        putchar((unsigned char)*at < ' ' ? '?' : *at);
-    putchar('\n');
-}
-
 static void print_row(void *context, const KilnProfileRow *row)
 {
     const Table *table = context;
@@ -62,12 +55,12 @@ static void print_row(void *context, const KilnProfileRow *row)
     else if (table->has_workers)
         printf("%10s", "");
     printf(" %9.7g %6.0d", (double)(int64_t)(10 * (double)row->count / table->calls + 0.5) / 10, row->kernel);
-    print_name(row);
+    printf("  %*s%s\n", 2 * row->depth, "", kiln_printable(table->arena, row->name));
 }
 
-bool print_profile(KilnTrace *trace)
+bool print_profile(KilnTrace *trace, KilnArena *arena)
 {
-    Table table = {0};
+    Table table = {.arena = arena};
     kiln_trace_profile(trace, add_up, &table);
     if (!table.kernel_count)
         return false;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ir/clock.h"
+#include "runtime/layout.h"
 #include "runtime/loader.h"
 #include "runtime/options.h"
 #include "tools/kiln/calling/inputs.h"
@@ -46,12 +47,11 @@ static void *allocate(Call *call, const char *name, size_t bytes, size_t alignme
     return data;
 }
 
-static size_t element_count(const KilnTensor *tensor)
+/* More than can be allocated where it overflows. */
+static size_t bytes_of(const KilnTensor *tensor)
 {
-    size_t count = 1;
-    for (int axis = 0; axis < tensor->rank; axis++)
-        count *= (size_t)tensor->shape[axis];
-    return count;
+    size_t bytes = 0;
+    return kiln_dense_bytes(tensor->type, tensor->rank, tensor->shape, &bytes) ? bytes : SIZE_MAX;
 }
 
 static KilnResult find_shape(Call *call, int index, const KilnArray *array)
@@ -89,7 +89,7 @@ static KilnResult fill_argument(Call *call, int index, const Input *input)
 {
     const KilnTensorInfo *info = call->function->arguments[index];
     size_t element_bytes = kiln_data_type_bytes(info->type);
-    size_t bytes = element_count(&call->arguments[index]) * element_bytes;
+    size_t bytes = bytes_of(&call->arguments[index]);
     void *data = allocate(call, info->name, bytes, element_bytes);
     if (!data)
         return KILN_FAILED;
@@ -161,8 +161,7 @@ static int move_to_device(Call *call)
     call->given_arguments = KILN_ARRAY(call->arena, KilnTensor, function->argument_count);
     for (int i = 0; i < function->argument_count; i++) {
         KilnTensor tensor = call->arguments[i];
-        size_t bytes = element_count(&tensor) * kiln_data_type_bytes(tensor.type);
-        KILN_PASS_STATUS(add_twin(twins, (void *)tensor.data, bytes, (void **)&tensor.data));
+        KILN_PASS_STATUS(add_twin(twins, (void *)tensor.data, bytes_of(&tensor), (void **)&tensor.data));
         tensor.device = KILN_DEVICE_CUDA;
         call->given_arguments[i] = tensor;
     }

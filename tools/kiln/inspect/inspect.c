@@ -1,6 +1,5 @@
 /* kiln inspect: describes a library, or the library that a graph compiles to. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "compiler/observer.h"
 #include "tools/kiln/command.h"
@@ -71,22 +70,13 @@ static KilnResult inspect_graph(const Options *options, KilnArena *arena, Inspec
     return result;
 }
 
-static const KilnFunctionInfo *find_function(const KilnLibraryInfo *library, const char *name)
-{
-    for (int i = 0; i < library->function_count; i++)
-        if (strcmp(library->functions[i]->name, name) == 0)
-            return library->functions[i];
-    return NULL;
-}
-
 static KilnResult keep_entries(const Options *options, KilnArena *arena, KilnLibraryFile *file,
                                KilnDiagnostics *diagnostics)
 {
     KILN_LIST(const KilnFunctionInfo *) kept = {0};
     KILN_EACH(entry, options->entries) {
-        const KilnFunctionInfo *function = find_function(file->info, *entry);
-        if (!function)
-            return kiln_fail(diagnostics, NULL, "%s has no function called '%s'", options->file, *entry);
+        const KilnFunctionInfo *function;
+        KILN_TRY(find_function(file->info, options->file, *entry, &function, arena, diagnostics));
         KILN_PUSH(arena, &kept, function);
     }
     KilnLibraryInfo *info = KILN_COPY(arena, KilnLibraryInfo, file->info, 1);
