@@ -66,15 +66,25 @@ static bool read_header(KilnArrayRows *rows)
     return true;
 }
 
+/* Saving twice to one open file gives such a file. NumPy loads only its first array, which here would lose rows. */
+static bool check_is_alone(const KilnArrayRows *rows)
+{
+    KilnBytes file = rows->mapping->bytes;
+    size_t end = rows->header_bytes + kiln_array_count(&rows->array) * (size_t)rows->array.dtype.bytes;
+    return !kiln_is_npy((KilnBytes){file.data + end, file.size - end}) ||
+           kiln_side_fail(rows->side, KILN_STREAM_BAD_DATA,
+                          "a second array follows the first; join them, or save each to a file of its own");
+}
+
 bool kiln_open_array_rows(KilnArrayRows *rows, KilnMapping *file, const char *key, bool *is_missing, KilnSide *side)
 {
     *rows = (KilnArrayRows){.side = side, .mapping = kiln_hold_mapping(file), .verifies = kiln_is_npz(file->bytes)};
     *is_missing = false;
-    if (!kiln_is_npz(file->bytes))
+    if (!kiln_is_npz(file->bytes)) {
         rows->member = (KilnMember){.packed = file->bytes, .size = file->bytes.size};
-    else if (!find_member(rows, key, is_missing))
-        return false;
-    return (!rows->member.deflated || start_inflating(rows)) && read_header(rows);
+        return read_header(rows) && check_is_alone(rows);
+    }
+    return find_member(rows, key, is_missing) && (!rows->member.deflated || start_inflating(rows)) && read_header(rows);
 }
 
 void kiln_close_array_rows(KilnArrayRows *rows)

@@ -138,3 +138,9 @@ class Arrays(StreamTest):
         }.items():
             with self.subTest(file):
                 self.stream_refused(echo("?x2xi32"), f"--data {file} --feed arg0=x --batch 100", saying)
+
+    def test_arrays_that_were_appended_to_one_file_are_not_lost_in_silence(self):
+        with open(self.folder / "x.npy", "wb") as file:
+            np.save(file, table(4))
+            np.save(file, table(4))
+        self.stream_refused(echo("4x2xi32"), "--data x.npy --batch 4 --feed arg0=x", "x.npy: .*a second array follows")
