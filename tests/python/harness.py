@@ -43,6 +43,7 @@ class PackageTest(unittest.TestCase):
         np.testing.assert_array_equal(found, expected, strict=True)
 
     def start_python(self, code, **environment):
+        """The child imports this module too, to keep the preloaded sanitiser from the command."""
         environment = os.environ | {"LD_PRELOAD": PRELOAD} | environment
-        command = [sys.executable, "-B", "-c", f"import sys, kiln\nfrom graphs import *\n{code}"]
-        return subprocess.Popen(command, env=environment)
+        command = [sys.executable, "-B", "-c", f"import sys, harness, kiln\nfrom graphs import *\n{code}"]
+        return subprocess.Popen(command, cwd=Path(__file__).parent, env=environment)
