@@ -169,6 +169,10 @@ class GpuCheck(CudaTest):
             (self.folder / "packed").rename(self.folder / "moved")
         return self.execute(sys.executable, "moved/check.py", status=status)
 
+    def test_a_wrong_command_line_is_explained(self):
+        self.assertIn("argument --match: missing )", self.pack("--match=(", status=2))
+        self.assertIn("cannot run absent", self.pack("--kiln=absent", status=2))
+
     def test_the_projects_own_cases_pass_where_there_is_a_driver(self):
         self.assertRegex(self.pack("--match", r"(structure|bounded).mlir:\d\d?$"), r"^\d+ libraries")
         self.assertIn("exists already", self.pack(status=2))

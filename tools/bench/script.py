@@ -1,6 +1,8 @@
 """The command line that the benchmark scripts share."""
 
 import argparse
+import re
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,9 +13,27 @@ from library import ROOT, KilnError
 Part = Callable[[argparse.Namespace, Path], None]
 
 
+def runnable(command: str) -> str:
+    if not shutil.which(command):
+        raise argparse.ArgumentTypeError(f"cannot run {command}: build it, or name another")
+    return command
+
+
+def pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def add_kiln_option(parser: argparse.ArgumentParser) -> None:
+    default = str(ROOT / "build/bin/kiln")
+    parser.add_argument("--kiln", type=runnable, default=default, help="the command (default: build/bin/kiln)")
+
+
 def make_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--kiln", default=str(ROOT / "build/bin/kiln"), help="the command (default: build/bin/kiln)")
+    add_kiln_option(parser)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the files that it makes there")
     return parser
 

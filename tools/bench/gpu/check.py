@@ -2,7 +2,6 @@
 
 import argparse
 import importlib
-import re
 import sys
 import tempfile
 from collections import Counter, defaultdict
@@ -11,6 +10,7 @@ from statistics import geometric_mean
 from typing import Any
 
 from library import ROOT, KilnError
+from script import pattern
 
 from . import openblas
 from .archive import GIVEN, Reader
@@ -106,7 +106,7 @@ def check_all(checker: Checker, options: argparse.Namespace) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=["cases", "workloads"], help="one of the two (default: both)")
-    parser.add_argument("--match", type=re.compile, default="", metavar="REGEX", help="only those with such a name")
+    parser.add_argument("--match", type=pattern, default="", metavar="REGEX", help="only those with such a name")
     parser.add_argument("--quick", action="store_true", help="call each library once, and time nothing")
     parser.add_argument("--turns", type=int, default=5, help="how many each rival gets (default: 5)")
     parser.add_argument("--timeout", type=float, default=300, help="seconds for each library (default: 300)")

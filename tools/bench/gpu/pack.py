@@ -6,7 +6,6 @@ On a machine with a GPU, NumPy and JAX, `python3 FOLDER/check.py` then checks th
 import argparse
 import importlib.util
 import os
-import re
 import shlex
 import shutil
 import sys
@@ -17,6 +16,7 @@ from functools import partial
 from pathlib import Path
 
 from library import ROOT, KilnError, compile_graph
+from script import add_kiln_option, pattern
 
 from .archive import GIVEN, Writer
 from .cases import CORPUS_MODULE, Case, corpus_cases, own_cases
@@ -41,17 +41,15 @@ sys.exit(main())
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tools/gpu-check", description=__doc__)
     parser.add_argument("folder", type=Path, help="it must not exist")
-    parser.add_argument("--kiln", default=str(ROOT / "build/bin/kiln"), help="the command (default: build/bin/kiln)")
+    add_kiln_option(parser)
     parser.add_argument("--corpus", type=Path, metavar="FOLDER", help="take its cases, not the project's own")
     parser.add_argument("--bench", type=Path, metavar="FOLDER", help="take its workloads, not the project's own")
     parser.add_argument("--only", choices=["cases", "workloads"], help="one of the two (default: both)")
-    parser.add_argument("--match", type=re.compile, default="", metavar="REGEX", help="only those with such a name")
+    parser.add_argument("--match", type=pattern, default="", metavar="REGEX", help="only those with such a name")
     parser.add_argument("--gpu-arch", metavar="sm_NN", help="as for kiln compile")
     options = parser.parse_args()
     if options.folder.exists():
         parser.error(f"{options.folder} exists already")
-    if not shutil.which(options.kiln):
-        parser.error(f"cannot run {options.kiln}: build it, or name another with --kiln")
     if options.only != "cases" and not importlib.util.find_spec("jax"):
         parser.error("the workloads need JAX: set PYTHON to a Python that has it, or give --only cases")
     return options
@@ -104,7 +102,7 @@ def add_all(writer: Writer, kind: str, cases: Iterable[Case], options: argparse.
 
 def pack(options: argparse.Namespace, folder: Path) -> int:
     """Gives the number of graphs that did not compile."""
-    for source in (path for pattern in RUNNER_FILES for path in ROOT.glob(pattern)):
+    for source in (path for files in RUNNER_FILES for path in ROOT.glob(files)):
         copy_file(source, folder / source.relative_to(ROOT))
     (folder / "check.py").write_text(LAUNCHER)
     writer = Writer(folder)
