@@ -64,7 +64,9 @@ static MlirValue shift(const Operation *o)
     MlirValue most = number(o, kiln_elements[o->element].bits - 1);
     if (o->op == KILN_OP_SAR)
         return kiln_mlir_binary(o->m, "arith.shrsi", o->a, kiln_mlir_binary(o->m, "arith.minui", o->b, most));
-    MlirValue shifted = kiln_mlir_binary(o->m, o->op == KILN_OP_SHL ? "arith.shli" : "arith.shrui", o->a, o->b);
+    /* Unmasked, NVPTX drops the select and looks only at the low 32 bits of the amount. */
+    MlirValue amount = kiln_elements[o->element].bits == 64 ? kiln_mlir_binary(o->m, "arith.andi", o->b, most) : o->b;
+    MlirValue shifted = kiln_mlir_binary(o->m, o->op == KILN_OP_SHL ? "arith.shli" : "arith.shrui", o->a, amount);
     return kiln_mlir_select(o->m, kiln_mlir_test(o->m, KILN_ULE, o->b, most), shifted, number(o, 0));
 }
 

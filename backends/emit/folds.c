@@ -12,7 +12,7 @@ typedef struct Group {
     KILN_LIST(KilnScalar) folds;
     KILN_LIST(KilnScalar) states; /* One for each component of each fold. */
     bool *restarts;               /* For each state, whether it is an f32 sum. */
-    KilnTable seen;
+    KilnTable seen, risky;
 } Group;
 
 /* Whether `x` needs a fold that has yet to be emitted. */
@@ -31,13 +31,28 @@ static bool waits(Group *group, KilnScalar x)
     return *seen == x;
 }
 
+/* A fold of one step at most has constant indices, so its loads look invariant even where it has none to make. */
+static bool may_read_nothing(Group *group, KilnScalar x)
+{
+    if (group->over->points->range.low > 0 || x->kind == KILN_SCALAR_COMPONENT)
+        return false;
+    void **known = kiln_table_slot_of(&group->risky, x);
+    if (!*known) {
+        bool found = x->kind == KILN_SCALAR_LOAD && x->buffer->count->range.low <= 0;
+        for (int i = 0; i < x->operand_count && !found; i++)
+            found = may_read_nothing(group, x->operands[i]);
+        *known = found ? (void *)x : (void *)group;
+    }
+    return *known == x;
+}
+
 static void hoist(Group *group, KilnScalar x)
 {
     void **seen = kiln_table_slot_of(&group->seen, x);
     if (*seen)
         return;
     *seen = group;
-    if (!(x->axes & (group->over->mask | KILN_BIT(KILN_STATE_BIT))))
+    if (!(x->axes & (group->over->mask | KILN_BIT(KILN_STATE_BIT))) && !may_read_nothing(group, x))
         kiln_emit_scalar(group->e, x);
     else
         for (int i = 0; i < x->operand_count; i++)
@@ -198,7 +213,7 @@ static MlirValue *make_states(Group *group)
 
 void kiln_emit_fold(KilnEmitter *e, KilnScalar fold)
 {
-    Group group = {.e = e, .over = fold->over};
+    Group group = {.e = e, .over = fold->over, .risky.arena = &e->leaf_arena};
     hoist_operands(&group, fold);
     /* What the operands needed may have had this fold as a sibling. */
     if (is_emitted(&group, fold))

@@ -46,7 +46,7 @@ KilnMembers kiln_list_members(KilnArena *arena, const KilnProgram *program, cons
 {
     const KilnStatement *statement = &kernel->fused;
     Lister lister = {program, .origins.arena = arena, .seen.arena = arena};
-    bool only_groups = statement->kind == KILN_LAUNCH || statement->kind == KILN_ROUTINE ||
+    bool only_groups = statement->kind == KILN_LAUNCH || statement->kind == KILN_ALONE ||
                        (statement->kind == KILN_LOOP && !statement->carried.count);
     if (statement->kind == KILN_LEAF && !statement->leaf.copy_reason)
         add_members_of_leaf(&lister, statement);

@@ -137,7 +137,7 @@ static KilnKernelKind kind_of(const KilnStatement *statement)
         return KILN_KERNEL_BRANCH;
     case KILN_LAUNCH:
         return KILN_KERNEL_LAUNCH;
-    case KILN_ROUTINE:
+    case KILN_ALONE:
         return KILN_KERNEL_ALONE;
     case KILN_CALL:
         return KILN_KERNEL_CALL;

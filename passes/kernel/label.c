@@ -42,7 +42,7 @@ static bool is_loop(const KilnNode *node)
 static const char *describe(KilnArena *arena, const KilnStatement *statement)
 {
     const KilnNode *origin = statement->origin;
-    if (statement->kind == KILN_ROUTINE)
+    if (statement->kind == KILN_ALONE)
         return "one thread of each block";
     if (!origin)
         return statement->kind == KILN_CASE ? "if" : statement->kind == KILN_LOOP ? "tiles" : "copy";

@@ -121,9 +121,11 @@ static void print_buffers(FILE *stream, const KilnProgram *program, const char *
 
 static void print_heading(FILE *stream, const KilnProgram *program, const KilnStatement *statement)
 {
-    static const char *const kinds[] = {
-        [KILN_LOOP] = "for",  [KILN_WHILE] = "while",     [KILN_CASE] = "case",     [KILN_ROUTINE] = "routine",
-        [KILN_CALL] = "call", [KILN_LIBRARY] = "library", [KILN_LAUNCH] = "launch", [KILN_BARRIER] = "barrier"};
+    static const char *const kinds[] = {[KILN_LOOP] = "for",      [KILN_WHILE] = "while",
+                                        [KILN_CASE] = "case",     [KILN_ROUTINE] = "routine",
+                                        [KILN_CALL] = "call",     [KILN_LIBRARY] = "library",
+                                        [KILN_LAUNCH] = "launch", [KILN_BARRIER] = "barrier",
+                                        [KILN_ALONE] = "alone",   [KILN_WARP_BARRIER] = "warp barrier"};
     fprintf(stream, "%s%s", statement->parallel_depth ? "parallel " : "", kinds[statement->kind]);
     if (statement->counter)
         fprintf(stream, " %s <", kiln_expr_text(statement->counter));

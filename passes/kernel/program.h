@@ -63,9 +63,11 @@ typedef enum KilnStatementKind {
     KILN_LOOP,    /* Runs its block `control` times. */
     KILN_WHILE,   /* Runs its first block, and then the second and itself again if `control` holds. */
     KILN_CASE,    /* Runs block number `control`, or the last. */
-    KILN_ROUTINE, /* Its block is emitted as a function of its own; within a launch, one thread runs it alone. */
+    KILN_ROUTINE, /* Its block is emitted as a function of its own. */
     KILN_LAUNCH,  /* Its block runs on a GPU: in `control` blocks, numbered by `counter`, of `threads` threads. */
+    KILN_ALONE,   /* Within a launch, the first thread of each block runs its block. */
     KILN_BARRIER, /* The threads of a block wait for each other, and then see what the others wrote. */
+    KILN_WARP_BARRIER,
     KILN_CALL,
     KILN_LIBRARY,
 } KilnStatementKind;
@@ -95,7 +97,7 @@ struct KilnStatement {
      * takes no second step if that is 0. */
     KilnExpr first;
     int step;
-    int threads;     /* Of a LAUNCH, or of a BARRIER that only holds up a warp. */
+    int threads;     /* Of a LAUNCH. */
     KilnExpr thread; /* The variable that numbers them. */
     int64_t shared_bytes;
     /* Above 0, a loop around launches tells them its counter modulo this, and the quotient through its one input. So

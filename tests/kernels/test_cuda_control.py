@@ -62,6 +62,20 @@ class Loops(CudaTest):
             self.assert_launches(1)
             self.assert_parallel()
 
+    def test_also_where_a_step_shifts_its_row(self):
+        self.compile("""func @main(%x: f32[3000,200]) {
+          %count = constant 10 : i64[]
+          %zero = constant 0 : f32[]
+          %y = loop %count, %x (%i, %old) {
+            %shifted = pad %old, %zero low=[0, 2] high=[0, -2]
+            %new = max %shifted, %old
+            return %new
+          }
+          return %y
+        }""")
+        self.assert_launches(1)
+        self.assertIn("each block on its part of the batch", self.explanation())
+
     def test_a_scalar_carry_lives_in_a_register(self):
         self.compile("""func @main(%x: f32[]) {
           %count = constant 1000 : i64[]

@@ -55,6 +55,16 @@ class Points(CudaTest):
             self.assert_uses(r"st\.shared", r"bar\.sync")
             self.assert_coalesced()
 
+    def test_a_shift_by_a_multiple_of_2_to_the_32_gives_zero(self):
+        self.compile("""func @main(%x: i64[200], %y: i64[200]) {
+          %bits = constant 32 : i64[]
+          %all = reindex %bits[] : i64[200]
+          %amounts = shl %y, %all
+          %left = shl %x, %amounts
+          %right = shr %x, %amounts
+          return %left, %right
+        }""")
+
     def test_a_stencil_stays_coalesced(self):
         parts = "\n".join(f"%x{shift} = reindex %x[i0 + {shift}] : f32[40000]" for shift in (1, 3, 5))
         self.compile(f"func @main(%x: f32[40008]) {{\n{parts}\n%y = muladd %x1, %x3, %x5\nreturn %y\n}}")
@@ -110,6 +120,16 @@ class Reductions(CudaTest):
           return %p, %q
         }}""")
         self.assert_parallel()
+
+    def test_an_empty_array_is_not_read(self):
+        graph = """size n
+        func @main(%x: f32[n], %start: i64[]) {
+          %first = gather %x, %start : f32[min(n, 1)]
+          %zero = constant 0 : f32[]
+          %sum = reduce %first, %zero axes=[0] with=add
+          return %sum
+        }"""
+        self.compile(graph, sizes=[{"n": 0}, {"n": 3}])
 
     def test_a_softmax_is_one_kernel(self):
         graph = """{}

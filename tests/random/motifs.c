@@ -138,7 +138,8 @@ void step_constant_scatter(Generator *g)
         coordinates[count + i] = places[i] % side;
     }
     /* One index out of range, or one duplicate. */
-    coordinates[0] = chance(g, 80) ? coordinates[0] : ONE_OF(g, int, -1, 1, side);
+    bool is_regular = chance(g, 80);
+    coordinates[0] = is_regular ? coordinates[0] : ONE_OF(g, int, -1, 1, side);
     const KilnType *table = kiln_static_type(g->module, KILN_I32, 1, &count);
     int whole = below(g, 3), next = 0;
     Shape target = {.rank = 3}, windows = {4, {table->count}};
@@ -153,7 +154,7 @@ void step_constant_scatter(Generator *g)
     KilnValue *x = (chance(g, 50) ? small_constant : value_of)(g, type_of(g, element, target));
     KilnValue *updates = value_of(g, type_of(g, element, windows));
     KilnRegion *combine = kiln_combiner(g->b, kiln_is_integer(element) ? KILN_OP_SUB : KILN_OP_MAX, element);
-    if (chance(g, 60))
+    if (chance(g, 60) && (is_regular || !g->recipe.for_gpu))
         combine->results[0] = combine->parameters[1];
     offer_large(g, with_bound(g, kiln_result(kiln_scatter(g->b, 1, &x, &updates, starts, combine), 0),
                               fmax(bound_of(g, x), bound_of(g, updates))));

@@ -84,7 +84,7 @@ static bool emit_statement(KilnEmitter *e, const KilnStatement *statement)
     kiln_cuda_emitter(e)->leaf = &statement->leaf;
     if (count)
         emit_counted_loop(e, statement, count);
-    else if (statement->kind == KILN_BARRIER && statement->threads)
+    else if (statement->kind == KILN_WARP_BARRIER)
         kiln_mlir_op(&e->m, (KilnMlirOp){"nvvm.bar.warp.sync", KILN_VALUES(kiln_mlir_constant(&e->m, KILN_I32, 1, -1)),
                                          .result_count = 0});
     else if (statement->kind == KILN_BARRIER)

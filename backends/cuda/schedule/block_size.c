@@ -7,7 +7,7 @@
 
 enum { POINTS_PER_THREAD = 4 };
 
-/* Returns the most threads that a leaf outside the routines keeps busy, or 0 where there is none. */
+/* Returns the most threads that a leaf that is not left alone keeps busy, or 0 where there is none. */
 static double set_lone_work_apart(KilnProgram *program, KilnBlock *block)
 {
     KilnBlock old = *block, *lone = NULL;
@@ -16,7 +16,7 @@ static double set_lone_work_apart(KilnProgram *program, KilnBlock *block)
     KILN_EACH(item, old) {
         KilnStatement *statement = *item;
         if (kiln_time_within(program, statement, 1, true) < kiln_time_within(program, statement, 1, false)) {
-            lone = lone ? lone : &kiln_append(program, block, KILN_ROUTINE, 1)->blocks[0];
+            lone = lone ? lone : &kiln_append(program, block, KILN_ALONE, 1)->blocks[0];
             KILN_PUSH(program->arena, lone, statement);
             continue;
         }

@@ -112,7 +112,7 @@ static void keep_in_block(Keeper *keeper, KilnBlock *block, bool alone, bool ser
     KILN_EACH(item, old) {
         KilnStatement *statement = *item;
         bool loops = keeper->launch && (statement->kind == KILN_LOOP || statement->kind == KILN_WHILE);
-        bool lone = statement->kind == KILN_ROUTINE || statement->threads == 1;
+        bool lone = statement->kind == KILN_ALONE || statement->threads == 1;
         if (loops && !served)
             keep_for_loop(keeper, statement, block, alone);
         else

@@ -89,6 +89,16 @@ static double work_of(KilnProgram *program, const KilnStatement *statement, bool
     return work;
 }
 
+/* What a leaf moves beyond the first-level cache, at the pace of one multiprocessor. */
+static double streaming_time(const KilnLeaf *leaf)
+{
+    KilnArena arena = {0};
+    KilnSurvey survey = kiln_survey(&arena, leaf);
+    double bytes = kiln_traffic_along(leaf, &survey, NULL) * kiln_elements[leaf->stores.items[0].target->element].bytes;
+    kiln_arena_release(&arena);
+    return bytes > KILN_FIRST_CACHE_BYTES ? bytes / KILN_BYTES_PER_CYCLE : 0;
+}
+
 static double leaf_time_within(KilnProgram *program, const KilnStatement *statement, double teams, bool alone)
 {
     KilnExpr exact = kiln_work(program, statement);
@@ -98,6 +108,8 @@ static double leaf_time_within(KilnProgram *program, const KilnStatement *statem
     double work = work_of(program, statement, false);
     double pace = lone_pace * (alone ? 1 : fmax(kiln_parallelism(&statement->leaf) / teams, 1));
     double latency = (alone ? 0 : KILN_BARRIER_TIME) + work / teams / fmin(pace, KILN_WORK_PER_CYCLE);
+    if (teams == 1 && statement->leaf.stores.count)
+        latency = fmax(latency, streaming_time(&statement->leaf));
     return fmax(latency * fmax(teams / (alone ? KILN_GRID_THREADS : RESIDENT_BLOCKS), 1), device_time(work));
 }
 

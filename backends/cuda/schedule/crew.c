@@ -51,8 +51,7 @@ KilnLeaf *kiln_thread_leaf(const KilnCrew *crew, KilnBlock *block)
 
 void kiln_append_barrier(const KilnCrew *crew, KilnBlock *block)
 {
-    if (!block->count || block->items[block->count - 1]->kind != KILN_BARRIER ||
-        block->items[block->count - 1]->threads)
+    if (!block->count || block->items[block->count - 1]->kind != KILN_BARRIER)
         kiln_append(crew->program, block, KILN_BARRIER, 0);
 }
 

@@ -67,7 +67,7 @@ static void schedule_together(KilnCrew crew, KilnBlock *block, KilnFootprint *pe
         kiln_extend_footprint(pending, statement);
         if (statement->kind == KILN_LEAF) {
             kiln_spread_leaf(&crew, statement->leaf);
-        } else if (statement->kind == KILN_ROUTINE) {
+        } else if (statement->kind == KILN_ALONE) {
             KilnScalar is_first = kiln_is_below(program, crew.launch->thread, kiln_expr(program->exprs, 1));
             schedule_alone(crew, statement->blocks[0], kiln_append_if(program, block, is_first));
         } else {

@@ -28,7 +28,7 @@ static void trace_block(Tracer tracer, const KilnBlock *block)
             note_use(&tracer, statement->carried.items[i], NULL, true);
         Tracer inner = tracer;
         inner.launch = statement->kind == KILN_LAUNCH ? statement : tracer.launch;
-        inner.alone |= statement->kind == KILN_ROUTINE || statement->threads == 1;
+        inner.alone |= statement->kind == KILN_ALONE || statement->threads == 1;
         for (int i = 0; i < statement->block_count; i++)
             trace_block(inner, &statement->blocks[i]);
     }

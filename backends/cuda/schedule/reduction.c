@@ -189,7 +189,7 @@ static void reduce(const KilnCrew *crew, KilnLeaf leaf, const Plan *plan)
         continue;
     /* Shuffles do not order accesses to memory. */
     if (overwrites_inputs && group->constant <= KILN_WARP)
-        kiln_append(program, reducer.block, KILN_BARRIER, 0)->threads = KILN_WARP;
+        kiln_append(program, reducer.block, KILN_WARP_BARRIER, 0);
     KilnScalar leads = kiln_is_below(program, reducer.member, kiln_expr(walk.pool, 1));
     kiln_thread_leaf(crew,
                      kiln_append_if(program, reducer.block, kiln_scalar_binary(program, KILN_OP_AND, exists, leads)))

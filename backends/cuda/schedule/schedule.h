@@ -10,7 +10,7 @@
 void kiln_launch_rows(KilnProgram *program);
 /* So do runs of small statements, in a single block. */
 void kiln_launch_small_runs(KilnProgram *program);
-/* Sets the threads of those launches, and puts in a ROUTINE whatever one thread does best alone. */
+/* Sets the threads of those launches, and sets ALONE whatever one thread does best alone. */
 void kiln_size_blocks(KilnProgram *program);
 /* A loop within a launch works on a nearby copy of each small carry that outlives the launch. */
 void kiln_keep_carries_near(KilnProgram *program);

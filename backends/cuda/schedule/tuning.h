@@ -9,7 +9,9 @@ enum {
     KILN_MAX_SHARED_BYTES = 48 << 10, /* What a kernel may declare without asking the driver for more. */
 
     KILN_MULTIPROCESSORS = 100,
-    KILN_WORK_PER_CYCLE = 64,    /* Of one multiprocessor. */
+    KILN_WORK_PER_CYCLE = 64, /* These three are of one multiprocessor. */
+    KILN_BYTES_PER_CYCLE = 64,
+    KILN_FIRST_CACHE_BYTES = 192 << 10,
     KILN_GRID_THREADS = 1 << 17, /* Enough to hide the latency of memory. */
     KILN_USUAL_THREADS = 256,
     KILN_MAX_BLOCK_THREADS = 512, /* More would leave each fewer than 128 registers. */
@@ -22,7 +24,7 @@ enum {
     KILN_SHARED_TEMPORARY_BYTES = 36 << 10,
     KILN_MAX_SHARED_CARRY_BYTES = 16 << 10,
     KILN_MAX_PRIVATE_BUFFER_BYTES = 1024,
-    KILN_MAX_PRIVATE_BYTES = 16 << 10,
+    KILN_MAX_PRIVATE_BYTES = 4 << 10, /* The driver reserves this much for every thread that the device can hold. */
 
     KILN_MAX_UNROLLED_SCALARS = 1024,
 };
