@@ -35,6 +35,8 @@ typedef struct KilnCompileOptions {
     const struct KilnObserver *observer;  /* May be NULL. */
 } KilnCompileOptions;
 
+/* Where compiling writes the header, or NULL. */
+const char *kiln_header_path(KilnArena *arena, const KilnCompileOptions *options);
 /* Checks the names of passes, processors, triple and output, as compiling does too. It touches no file. */
 KilnResult kiln_check_compile_options(const KilnCompileOptions *options, int function_count,
                                       KilnDiagnostics *diagnostics);

@@ -61,10 +61,19 @@ static const char *library_name(KilnArena *arena, const KilnCompileOptions *opti
     return length ? kiln_format(arena, "%.*s", length, stem) : "graph";
 }
 
+const char *kiln_header_path(KilnArena *arena, const KilnCompileOptions *options)
+{
+    const char *output = options->output, *name = library_name(arena, options);
+    if (!output || options->emit != KILN_EMIT_LIBRARY)
+        return NULL;
+    return kiln_format(arena, "%.*s%s.h", (int)(basename(output) - output), output,
+                       strchr(name, '/') ? kiln_identifier(arena, name) : name);
+}
+
 KilnResult kiln_settle_options(KilnArena *arena, const KilnCompileOptions *options, int function_count,
                                KilnSettings *settings, KilnDiagnostics *diagnostics)
 {
-    const char *output = options->output, *name = library_name(arena, options);
+    const char *name = library_name(arena, options);
     *settings = (KilnSettings){.name = kiln_identifier(arena, name), .finds_views = true, .runs_ptxas = true};
     for (int i = 0; i < options->disabled_count; i++) {
         KILN_TRY(check_disabled(arena, options->disabled_passes[i], diagnostics));
@@ -80,9 +89,6 @@ KilnResult kiln_settle_options(KilnArena *arena, const KilnCompileOptions *optio
         KILN_TRY(kiln_find_cpu_targets(arena, options->triple, settings->targets.items->baseline, &settings->targets,
                                        diagnostics));
     KILN_TRY(check_emit(options, function_count, settings->targets.count, diagnostics));
-    if (!output || options->emit != KILN_EMIT_LIBRARY)
-        return KILN_DONE;
-    settings->header = kiln_format(arena, "%.*s%s.h", (int)(basename(output) - output), output,
-                                   strchr(name, '/') ? settings->name : name);
-    return find_kind(output, &settings->kind, diagnostics);
+    settings->header = kiln_header_path(arena, options);
+    return settings->header ? find_kind(options->output, &settings->kind, diagnostics) : KILN_DONE;
 }

@@ -156,6 +156,8 @@ class Linking(CommandTest):
         for words in (
             "-olibx.so --depfile ./graph.mlir",
             "-olibx.so --depfile libx.so",
+            "-olibx.so --depfile x.h",
+            "-olibx.so --link x.h",
             "-ograph.mlir --emit asm",
             "-omine.o --link ./mine.o",
             "-olibx.so --link mine.o --depfile mine.o",

@@ -60,6 +60,10 @@ class Loading(PackageTest):
         self.assertFalse(is_open())
         self.assert_same(result, LEFT + RIGHT)
 
+    def test_one_without_a_file_does_not_pickle(self):
+        with self.assertRaisesRegex(pickle.PicklingError, "compile with `output`"):
+            pickle.dumps(kiln.compile(binary("add"), cache=False))
+
     def test_pickles_and_copies(self):
         self.assert_same(pickle.loads(pickle.dumps(kiln.compile(binary("add"))))(LEFT, RIGHT), LEFT + RIGHT)
         self.assert_same(copy.deepcopy(kiln.compile(binary("add"), cache=False))(LEFT, RIGHT), LEFT + RIGHT)

@@ -11,6 +11,11 @@ static KilnResult check(const Options *options, KilnDiagnostics *diagnostics)
     if (!options->output)
         return kiln_fail(diagnostics, NULL, "expected -o OUTPUT, as in -o libmodel.so");
     KILN_TRY(check_paths(options, diagnostics));
+    KilnArena arena = {0};
+    KilnCompileOptions compiling = compile_options(options);
+    KilnResult result = check_header_path(options, kiln_header_path(&arena, &compiling), diagnostics);
+    kiln_arena_release(&arena);
+    KILN_TRY(result);
     return check_compiling(options, diagnostics);
 }
 

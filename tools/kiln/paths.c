@@ -88,3 +88,9 @@ KilnResult check_paths(const Options *options, KilnDiagnostics *diagnostics)
     KILN_TRY(check_side_output(options, "--trace", options->trace, diagnostics));
     return check_standard_input(options, diagnostics);
 }
+
+KilnResult check_header_path(const Options *options, const char *header, KilnDiagnostics *diagnostics)
+{
+    KILN_TRY(check_apart("--depfile", options->depfile, header, diagnostics));
+    return check_side_output(options, "the header", header, diagnostics);
+}

@@ -7,6 +7,7 @@ import inspect
 import keyword
 import operator
 import os
+import pickle
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -133,6 +134,8 @@ class Library(Mapping[str, Function]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """By its path, as Python pickles a function by its name."""
+        if not os.path.exists(self.path):
+            raise pickle.PicklingError(f"a library pickles as its path, but {self.path} is gone: compile with `output`")
         return functools.partial(Library, threads=self._threads or None, views=self._views), (self.path,)
 
     def __deepcopy__(self, memo: object) -> Library:
