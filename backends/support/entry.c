@@ -2,6 +2,7 @@
 #include "backends/support/entry.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "backends/support/cores.h"
 #include "backends/support/processor.h"
@@ -46,8 +47,7 @@ static bool stays_in_base(const KilnRequest *request, int index)
            (kind != KILN_VIEW_OF_WORKSPACE || KILN_OPTION(request->options, workspace));
 }
 
-/* NOLINTBEGIN(clang-analyzer-core.uninitialized.*): the analyser believes that any call may change the entry's counts.
- */
+/* NOLINTBEGIN(clang-analyzer-core.uninitialized.*): the analyser believes that a call may change the entry's counts. */
 static int check_host_arrays(const KilnRequest *request)
 {
     const KilnFunctionInfo *function = &request->entry->info;
@@ -169,6 +169,7 @@ int kiln_entry_typed_call(const KilnFunctionInfo *self, const KilnWord *words)
     int64_t values[kiln_value_count(entry)];
     void *buffers[kiln_buffer_count(entry) + 1];
     KilnResultSlot results[entry->info.result_count + 1];
+    memset(results, 0, sizeof results);
     const KilnWord *word = words + entry->info.size_count;
     for (int i = 0; i < entry->info.argument_count; i++)
         buffers[i] = word++->pointer;

@@ -185,7 +185,7 @@ KilnWork kiln_count_work(const KilnKernel *kernel, KilnRepeats repeats)
 {
     const KilnStatement *statement = &kernel->fused;
     KilnExpr zero = kiln_expr(repeats.calls->pool, 0);
-    Tally tally = {kernel, repeats, .counted.arena = &tally.arena, .work = {zero, zero}};
+    Tally tally = {kernel, repeats, .counted.arena = &tally.arena, .work = {.operations = zero, .functions = zero}};
     count_leaf(&tally, &statement->leaf);
     if (statement->kind == KILN_LIBRARY) {
         count_whole_buffers(&tally, &tally.reads, statement->origin->operand_count, statement->inputs.items);

@@ -10,7 +10,7 @@ from ctypes import byref, c_size_t, c_uint64, c_void_p
 import numpy as np
 from places import STAND_IN_DRIVER
 
-driver = ctypes.CDLL(STAND_IN_DRIVER)
+driver = ctypes.CDLL(str(STAND_IN_DRIVER))
 
 INVALID_VALUE, OUT_OF_MEMORY, INVALID_PTX, INVALID_HANDLE, NOT_READY = 1, 2, 218, 400, 600
 ILLEGAL_ADDRESS, TIMEOUT, ILLEGAL_INSTRUCTION, MISALIGNED, LAUNCH_FAILED = 700, 702, 715, 716, 719

@@ -39,14 +39,12 @@ void kiln_spread_points(const KilnCrew *crew, KilnLeaf leaf, const KilnSurvey *s
     KilnWalk walk = kiln_walk(leaf.axes, leaf.axes->mask, axis);
     walk.width = choose_width(crew, &leaf, survey, axis);
     KilnExpr width = kiln_expr(walk.pool, walk.width), slots = kiln_walk_length(&walk);
-    KilnExpr left = axis ? kiln_expr_mod(kiln_extent(axis), width) : NULL;
-    bool has_tail =
-        leaf.axes->count == 1 && !kiln_expr_is(left, 0) && kiln_index_alignment(kiln_extent(axis)) < walk.width;
+    bool has_tail = axis && kiln_index_alignment(kiln_extent(axis)) < walk.width;
     KilnCrew threads = kiln_crew_for(crew, kiln_expr_plus(slots, has_tail));
     cover(&threads, &leaf, &walk);
     if (!has_tail)
         return;
-    kiln_restrict_axis(crew->program, &leaf, 0, kiln_expr_mul(slots, width), left);
+    kiln_restrict_axis(crew->program, &leaf, 0, kiln_expr_mul(slots, width), kiln_expr_mod(kiln_extent(axis), width));
     walk = kiln_walk(leaf.axes, leaf.axes->mask, NULL);
     cover(&threads, &leaf, &walk);
 }
