@@ -107,6 +107,7 @@ class Terminal(StreamTest):
             (self.folder / "stream.interrupted.npz").unlink()
 
     def test_a_file_that_shrinks(self):
+        self.environment["ASAN_OPTIONS"] = "handle_sigbus=0"
         # It has no blocks on the disk, and would take minutes.
         with open(self.folder / "x.npy", "wb") as file:
             header = {"descr": "<i4", "fortran_order": False, "shape": (5 * 10**9, 2)}
