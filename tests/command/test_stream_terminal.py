@@ -116,6 +116,7 @@ class Terminal(StreamTest):
         process = self.start_on_terminal("--data x.npy -o out.npz")
         self.read_until("rows/s")
         os.truncate(self.folder / "x.npy", 0)
-        self.read_until("error: .*x.npy: .*the file shrank")
+        # ASan's warning about kiln's large stack may come between the two.
+        self.read_until("(?s)error: .*x.npy.*: the file shrank")
         self.assertEqual(process.wait(), 1)
         self.assertEqual([*self.folder.glob("out*"), *self.folder.glob(".*")], [])
