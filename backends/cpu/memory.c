@@ -1,5 +1,8 @@
-/* Lanes past a tail, and speculative lanes that lie outside the buffer, never touch memory. */
+/* No lane touches memory outside its buffer, and lanes past a tail are never stored. */
 #include "backends/cpu/memory.h"
+
+/* Only the widest vectors have cheap masks for every access. The next can at least mask whole words. */
+enum { MASKED_VECTOR_BYTES = 64, WORD_MASKED_VECTOR_BYTES = 32, WORD_BYTES = 4 };
 
 typedef struct Access {
     KilnEmitter *e;
@@ -7,7 +10,8 @@ typedef struct Access {
     KilnElement element; /* As stored. */
     int lanes;
     bool contiguous;
-    KilnExpr used; /* The number of lanes in use, or NULL for all. */
+    KilnExpr used;  /* The number of lanes in use, or NULL for all. */
+    KilnExpr start; /* The part of the index that all lanes share. */
     MlirValue pointer;
     int width; /* Of the instruction, which for a gather or scatter costs by the lane. */
 } Access;
@@ -69,10 +73,10 @@ static MlirValue pointer_to(KilnEmitter *e, KilnFlatBuffer *buffer, KilnElement 
 
 /* Masked-off lanes on an unmapped page cost hundreds of cycles, so a run that lies wholly outside looks at the start.
  */
-static MlirValue kept_near(KilnEmitter *e, const Access *access, KilnExpr start)
+static MlirValue kept_near(KilnEmitter *e, const Access *access)
 {
     KilnFlatBuffer *buffer = access->place->buffer;
-    KilnExpr end = kiln_expr_plus(start, access->lanes);
+    KilnExpr start = access->start, end = kiln_expr_plus(start, access->lanes);
     if (end->range.low >= 0 && kiln_expr_proves_le(start, buffer->count))
         return access->pointer;
     MlirValue near = kiln_mlir_test(&e->m, KILN_ULT, kiln_emit_index(e, end),
@@ -90,12 +94,13 @@ static Access access_to(KilnEmitter *e, KilnScalar place)
                      varying->axes ? e->lanes : 1,
                      !varying->axes || (lane && !lane->lhs && !lane->owner),
                      tail_in_index(varying),
+                     uniform,
                      {NULL},
                      0};
     access.pointer = pointer_to(e, place->buffer, access.element, uniform);
     access.width = access.lanes;
     if (access.contiguous && access.lanes > 1 && place->flags & KILN_SPECULATIVE)
-        access.pointer = kept_near(e, &access, uniform);
+        access.pointer = kept_near(e, &access);
     if (access.contiguous)
         return access;
     while (access.used && access.width > 2 && access.used->range.high <= access.width / 2)
@@ -130,10 +135,9 @@ static MlirValue mask_of(const Access *access)
 }
 
 /* The width of a plain access that covers exactly the lanes in use, or 0 where a masked one is better. Plain ones
- * let a stack buffer stay in registers, and only the widest vectors have cheap masks. */
+ * let a stack buffer stay in registers. */
 static int plain_width(const Access *access)
 {
-    enum { MASKED_VECTOR_BYTES = 64 };
     if (!access->contiguous || access->place->flags & KILN_SPECULATIVE ||
         (access->used && !kiln_expr_is_constant(access->used)))
         return 0;
@@ -149,6 +153,43 @@ static KilnMlirAttribute masked_alignment(const Access *access)
                                kiln_mlir_number(&access->e->m, KILN_I32, kiln_elements[access->element].bytes)};
 }
 
+static MlirValue plain_load(const Access *access, int width)
+{
+    const KilnMlir *m = &access->e->m;
+    return kiln_mlir_load(m, kiln_mlir_type(m, access->element, width), access->pointer,
+                          kiln_elements[access->element].bytes);
+}
+
+static MlirValue masked_load(const Access *access, MlirValue mask)
+{
+    const KilnMlir *m = &access->e->m;
+    const MlirValue operands[] = {access->pointer, mask, kiln_mlir_constant(m, access->element, access->width, 0)};
+    return kiln_mlir_with(m, access->contiguous ? "llvm.intr.masked.load" : "llvm.intr.masked.gather",
+                          kiln_mlir_type(m, access->element, access->width), masked_alignment(access), 3, operands);
+}
+
+/* Where the processor has no such load, LLVM makes a branch for each lane. */
+static bool has_masked_load(const Access *access)
+{
+    bool has_words = kiln_elements[access->element].bytes >= WORD_BYTES;
+    return access->e->vector_bytes >= (has_words ? WORD_MASKED_VECTOR_BYTES : MASKED_VECTOR_BYTES);
+}
+
+/* Only the few runs that reach past an end of the buffer need their mask. */
+static MlirValue load_masked_at_ends(const Access *access)
+{
+    KilnEmitter *e = access->e;
+    KilnMlir *m = &e->m;
+    KilnExpr last_start = kiln_expr_plus(access->place->buffer->count, -access->lanes);
+    MlirValue start = kiln_emit_index(e, access->start), mask = mask_of(access);
+    MlirValue is_inside =
+        kiln_mlir_binary(m, "arith.andi", kiln_mlir_test(m, KILN_SLE, kiln_mlir_constant(m, KILN_I64, 1, 0), start),
+                         kiln_mlir_test(m, KILN_SLE, start, kiln_emit_index(e, last_start)));
+    KilnMlirNest choice = kiln_mlir_open_choice(m, is_inside, kiln_mlir_type(m, access->element, access->lanes));
+    kiln_mlir_otherwise(m, choice, plain_load(access, access->lanes));
+    return kiln_mlir_close_choice(m, choice, masked_load(access, mask));
+}
+
 MlirValue kiln_emit_cpu_load(KilnEmitter *e, KilnScalar load)
 {
     const KilnMlir *m = &e->m;
@@ -160,15 +201,12 @@ MlirValue kiln_emit_cpu_load(KilnEmitter *e, KilnScalar load)
         width = 1;
     }
     MlirValue value;
-    if (width) {
-        value = kiln_mlir_load(m, kiln_mlir_type(m, access.element, width), access.pointer,
-                               kiln_elements[access.element].bytes);
-    } else {
-        const MlirValue operands[] = {access.pointer, mask_of(&access),
-                                      kiln_mlir_constant(m, access.element, access.width, 0)};
-        value = kiln_mlir_with(m, access.contiguous ? "llvm.intr.masked.load" : "llvm.intr.masked.gather",
-                               kiln_mlir_type(m, access.element, access.width), masked_alignment(&access), 3, operands);
-    }
+    if (width)
+        value = plain_load(&access, width);
+    else if (access.contiguous && load->flags & KILN_SPECULATIVE && !has_masked_load(&access))
+        value = load_masked_at_ends(&access);
+    else
+        value = masked_load(&access, mask_of(&access));
     value = with_lanes(m, value, access.lanes);
     return load->element == KILN_BOOL ? kiln_emit_op(e, KILN_OP_CONVERT, KILN_U8, KILN_BOOL, &value) : value;
 }

@@ -288,24 +288,52 @@ KilnMlirNest kiln_mlir_open_for(KilnMlir *m, MlirValue begin, MlirValue end, int
     return nest;
 }
 
-KilnMlirNest kiln_mlir_open_if(KilnMlir *m, MlirValue condition, bool has_else)
+static KilnMlirNest open_branches(KilnMlir *m, MlirValue condition, bool has_else, int count, const MlirType *types)
 {
     const MlirBlock blocks[] = {kiln_mlir_block(m, 0, NULL),
                                 has_else ? kiln_mlir_block(m, 0, NULL) : (MlirBlock){NULL}};
-    KilnMlirNest nest = {kiln_mlir_op(m, (KilnMlirOp){"scf.if", 1, &condition, .region_count = 2, .regions = blocks}),
-                         m->block};
+    KilnMlirNest nest = {
+        kiln_mlir_op(m, (KilnMlirOp){"scf.if", 1, &condition, count, types, .region_count = 2, .regions = blocks}),
+        m->block};
     m->block = blocks[0];
     return nest;
+}
+
+static void enter_else(KilnMlir *m, KilnMlirNest nest)
+{
+    m->block = mlirRegionGetFirstBlock(mlirOperationGetRegion(nest.op, 1));
+}
+
+KilnMlirNest kiln_mlir_open_if(KilnMlir *m, MlirValue condition, bool has_else)
+{
+    return open_branches(m, condition, has_else, 0, NULL);
 }
 
 void kiln_mlir_open_else(KilnMlir *m, KilnMlirNest nest)
 {
     kiln_mlir_close(m, nest, 0, NULL);
-    m->block = mlirRegionGetFirstBlock(mlirOperationGetRegion(nest.op, 1));
+    enter_else(m, nest);
 }
 
 void kiln_mlir_close(KilnMlir *m, KilnMlirNest nest, int count, const MlirValue *yielded)
 {
     kiln_mlir_op(m, (KilnMlirOp){.name = "scf.yield", .operand_count = count, .operands = yielded});
     m->block = nest.outside;
+}
+
+KilnMlirNest kiln_mlir_open_choice(KilnMlir *m, MlirValue condition, MlirType type)
+{
+    return open_branches(m, condition, true, 1, &type);
+}
+
+void kiln_mlir_otherwise(KilnMlir *m, KilnMlirNest choice, MlirValue if_true)
+{
+    kiln_mlir_close(m, choice, 1, &if_true);
+    enter_else(m, choice);
+}
+
+MlirValue kiln_mlir_close_choice(KilnMlir *m, KilnMlirNest choice, MlirValue if_false)
+{
+    kiln_mlir_close(m, choice, 1, &if_false);
+    return mlirOperationGetResult(choice.op, 0);
 }

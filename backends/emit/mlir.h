@@ -102,6 +102,10 @@ KilnMlirNest kiln_mlir_open_for(KilnMlir *m, MlirValue begin, MlirValue end, int
 KilnMlirNest kiln_mlir_open_if(KilnMlir *m, MlirValue condition, bool has_else);
 void kiln_mlir_open_else(KilnMlir *m, KilnMlirNest nest);
 void kiln_mlir_close(KilnMlir *m, KilnMlirNest nest, int count, const MlirValue *yielded);
+/* An `if` that gives one value: open it, then pass what each of its two branches gives. */
+KilnMlirNest kiln_mlir_open_choice(KilnMlir *m, MlirValue condition, MlirType type);
+void kiln_mlir_otherwise(KilnMlir *m, KilnMlirNest choice, MlirValue if_true);
+MlirValue kiln_mlir_close_choice(KilnMlir *m, KilnMlirNest choice, MlirValue if_false);
 /* A block whose arguments have the types of these values. */
 MlirBlock kiln_mlir_block(const KilnMlir *m, int count, const MlirValue *like);
 

@@ -1,4 +1,5 @@
 import platform
+import re
 import unittest
 
 from stages import KernelTest
@@ -96,6 +97,24 @@ class Schedule(KernelTest):
             *AVX2,
         )
         self.assert_has("schedule", r"for t\d+ < 49 .*\n *leaf.*\n *%\d+: f32 = load arg0.*\n *out0")
+
+    def test_bytes_under_a_pad_fill_the_vector_and_are_masked_only_at_the_ends(self):
+        self.compile(
+            """size n
+        func @main(%x: i8[n,20]) {
+          %fill = constant -7 : i8[]
+          %y = pad %x, %fill low=[1, 2] high=[1, 5]
+          return %y
+        }""",
+            *AVX2,
+            sizes=[{"n": n} for n in (1, 2, 50)],
+            indices=100,
+        )
+        self.assert_has("schedule", "leaf of 32 lanes")
+        text = next((self.folder / "dump").glob("*.mlir")).read_text()
+        guarded = re.findall(r"llvm\.load .*vector<32xi8>\n.*yield.*\n.*else.*\n.*\n.*masked\.load", text)
+        self.assertTrue(guarded)
+        self.assertEqual(len(guarded), text.count("masked.load"))
 
     def test_a_sum_of_gathered_elements_reads_its_indices_in_order(self):
         self.compile(

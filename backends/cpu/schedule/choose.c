@@ -201,7 +201,7 @@ static void study(KilnChoice *choice)
         bool is_data = x->kind == KILN_SCALAR_LOAD || x->kind == KILN_SCALAR_FOLD || kiln_is_float(x->element);
         int bytes = kiln_elements[x->element].bytes;
         if (x->axes || x->kind == KILN_SCALAR_FOLD)
-            widest = (int)fmax(widest, is_data ? bytes : x->kind == KILN_SCALAR_TEST ? 4 : fmin(bytes, 4));
+            widest = (int)fmax(widest, is_data ? bytes : fmin(bytes, 4));
         choice->fold_count += x->kind == KILN_SCALAR_FOLD;
         if (kiln_is_contraction(x, choice->leaf->axes) &&
             (!choice->contraction || kiln_estimate(x->over->points) > kiln_estimate(choice->contraction->over->points)))

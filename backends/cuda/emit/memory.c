@@ -68,14 +68,9 @@ static MlirValue load_if_inside(KilnEmitter *e, KilnScalar load)
     MlirValue index = kiln_emit_index_as(e, load->index, wide, 1), end = kiln_emit_index_as(e, count, wide, 1);
     MlirValue inside = kiln_mlir_test(m, KILN_ULT, index, end), pointer = kiln_device_pointer(e, load);
     MlirType type = kiln_mlir_type(m, element, 1);
-    const MlirBlock blocks[] = {kiln_mlir_block(m, 0, NULL), kiln_mlir_block(m, 0, NULL)};
-    KilnMlirNest choice = {
-        kiln_mlir_op(m, (KilnMlirOp){"scf.if", 1, &inside, 1, &type, .region_count = 2, .regions = blocks}), m->block};
-    m->block = blocks[0];
-    kiln_mlir_close(m, choice, KILN_VALUES(kiln_mlir_load(m, type, pointer, kiln_elements[element].bytes)));
-    m->block = blocks[1];
-    kiln_mlir_close(m, choice, KILN_VALUES(kiln_mlir_constant(m, element, 1, 0)));
-    return mlirOperationGetResult(choice.op, 0);
+    KilnMlirNest choice = kiln_mlir_open_choice(m, inside, type);
+    kiln_mlir_otherwise(m, choice, kiln_mlir_load(m, type, pointer, kiln_elements[element].bytes));
+    return kiln_mlir_close_choice(m, choice, kiln_mlir_constant(m, element, 1, 0));
 }
 
 MlirValue kiln_emit_device_load(KilnEmitter *e, KilnScalar load)
