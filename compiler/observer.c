@@ -1,5 +1,7 @@
 #include "compiler/observer.h"
 
+#include <stdlib.h>
+
 #include "backends/llvm/lower.h"
 #include "ir/clock.h"
 #include "ir/text.h"
@@ -92,4 +94,18 @@ void kiln_print_stage(FILE *stream, const KilnStage *stage)
     case KILN_STAGE_WORK:
         break;
     }
+}
+
+char *kiln_stage_text(const KilnStage *stage, size_t *size)
+{
+    char *text = NULL;
+    FILE *stream = open_memstream(&text, size);
+    if (!stream)
+        return NULL;
+    kiln_print_stage(stream, stage);
+    bool failed = ferror(stream);
+    if (fclose(stream) == 0 && !failed)
+        return text;
+    free(text);
+    return NULL;
 }

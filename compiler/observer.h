@@ -70,5 +70,7 @@ KilnResult kiln_show_kernels(void *audience, const char *stage, const KilnProgra
 
 /* Prints nothing for the last two kinds. */
 void kiln_print_stage(FILE *stream, const KilnStage *stage);
+/* The same text, for the caller to free. NULL where memory runs out. */
+char *kiln_stage_text(const KilnStage *stage, size_t *size);
 
 #endif

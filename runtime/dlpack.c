@@ -1,7 +1,6 @@
 /* Calls a function on DLPack tensors, and gives its results memory that their deleters free. */
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "invoke.h"
 #include "layout.h"
@@ -181,11 +180,8 @@ int kiln_invoke_dlpack(const KilnFunctionInfo *function, const DLTensor *argumen
     KilnResultSlot slots[function->result_count + 1];
     int64_t sizes[function->size_count + 1];
     /* Results are in host memory, which can hold no view of what lies on a device. */
-    Call call = {function, kiln_device_ops(function) ? KILN_DENSE_RESULTS : form, {0}, tensors, sizes, slots, results,
-                 NULL};
-    if (options)
-        memcpy(&call.options, options, options->struct_size < sizeof *options ? options->struct_size : sizeof *options);
-    call.options.struct_size = sizeof call.options;
+    form = kiln_device_ops(function) ? KILN_DENSE_RESULTS : form;
+    Call call = {function, form, kiln_whole_options(options), tensors, sizes, slots, results, NULL};
     for (int i = 0; i < function->argument_count; i++)
         tensors[i] = kiln_tensor_of_dlpack(&arguments[i], function->arguments[i]->type);
     for (int i = 0; i < function->result_count; i++)

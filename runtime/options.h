@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "abi.h"
 
@@ -12,6 +13,16 @@
     ((options) && (options)->struct_size >= offsetof(KilnCallOptions, field) + sizeof(__typeof__((options)->field)) \
          ? (options)->field                                                                                         \
          : 0)
+
+/* A copy of such options that has every field of this release. */
+static inline KilnCallOptions kiln_whole_options(const KilnCallOptions *options)
+{
+    KilnCallOptions whole = {0};
+    if (options)
+        memcpy(&whole, options, options->struct_size < sizeof whole ? options->struct_size : sizeof whole);
+    whole.struct_size = sizeof whole;
+    return whole;
+}
 
 __attribute__((format(printf, 3, 0))) static inline int kiln_report_values(const KilnCallOptions *options, int status,
                                                                            const char *format, va_list values)

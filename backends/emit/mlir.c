@@ -82,6 +82,11 @@ MlirValue kiln_mlir_address_of(const KilnMlir *m, const char *name, MlirType poi
                           (KilnMlirAttribute){"global_name", kiln_mlir_symbol(m, name)}, 0, NULL);
 }
 
+MlirValue kiln_mlir_function_value(const KilnMlir *m, const char *name, MlirType type)
+{
+    return kiln_mlir_with(m, "func.constant", type, (KilnMlirAttribute){"value", kiln_mlir_symbol(m, name)}, 0, NULL);
+}
+
 static MlirType vector_type(MlirType element, int lanes)
 {
     return lanes == 1 ? element : mlirVectorTypeGet(1, &(int64_t){lanes}, element);

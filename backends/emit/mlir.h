@@ -50,6 +50,7 @@ void kiln_mlir_set(MlirOperation operation, const char *name, MlirAttribute valu
 /* An array of bytes, which is appended to a module's block. */
 MlirOperation kiln_mlir_global(const KilnMlir *m, const char *name, int64_t bytes, MlirLLVMLinkage linkage);
 MlirValue kiln_mlir_address_of(const KilnMlir *m, const char *name, MlirType pointer);
+MlirValue kiln_mlir_function_value(const KilnMlir *m, const char *name, MlirType type);
 
 /* A vector type unless `lanes` is 1. A bool is an i1. */
 MlirType kiln_mlir_type(const KilnMlir *m, KilnElement element, int lanes);

@@ -53,7 +53,7 @@ static MlirValue emit_task(KilnEmitter *e, const KilnFrame *range, const char *r
     kiln_call_closed(e, range, range_name, RANGE_PARAMETERS, own, captures);
     const char *name = kiln_close_function(e, kiln_format(&e->arena, "%s_task", range_name), NULL);
     MlirType type = mlirFunctionTypeGet(m->context, KILN_COUNT_OF(parameters), parameters, 0, NULL);
-    return kiln_mlir_with(m, "func.constant", type, (KilnMlirAttribute){"value", kiln_mlir_symbol(m, name)}, 0, NULL);
+    return kiln_mlir_function_value(m, name, type);
 }
 
 void kiln_emit_parallel_loop(KilnEmitter *e, const KilnStatement *loop)

@@ -61,8 +61,7 @@ KilnMlirNest kiln_open_traced_body(KilnEmitter *e, const char *name, MlirValue r
     KilnMlirNest nest = kiln_mlir_open_if(m, is_set(e, run, KILN_WORD_OF(KilnRun, trace)), true);
     MlirType type = mlirFunctionTypeGet(m->context, 1, &m->pointer, 1, &m->pointer);
     MlirValue table = kiln_constant_bytes(e, KILN_LOCAL_PREFIX "sections", fill_table(e), _Alignof(KilnSectionTable));
-    MlirValue self =
-        kiln_mlir_with(m, "func.constant", type, (KilnMlirAttribute){"value", kiln_mlir_symbol(m, name)}, 0, NULL);
+    MlirValue self = kiln_mlir_function_value(m, name, type);
     call_coldly(e, "kiln_trace_program", KILN_VALUES(run, table, self));
     kiln_mlir_open_else(m, nest);
     return nest;

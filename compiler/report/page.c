@@ -49,12 +49,9 @@ static KilnResult add_text(Page *page, const char *text, size_t size)
 
 static KilnResult add_text_of_stage(Page *page, const KilnStage *stage)
 {
-    char *text = NULL;
     size_t size;
-    FILE *stream = open_memstream(&text, &size);
-    if (stream)
-        kiln_print_stage(stream, stage);
-    KilnResult result = stream && fclose(stream) == 0 ? add_text(page, text, size) : out_of_memory(page);
+    char *text = kiln_stage_text(stage, &size);
+    KilnResult result = text ? add_text(page, text, size) : out_of_memory(page);
     free(text);
     return result;
 }

@@ -148,8 +148,7 @@ static KilnScalar normalise_fold(void *context, KilnScalar fold)
     for (int round = 0; fold->kind == KILN_SCALAR_FOLD && !(fold->flags & KILN_SELECTS) && round < MAX_CHANGES;
          round++) {
         KilnTransform transform = {.program = program};
-        KilnSurvey survey = {.seen.arena = &transform.arena};
-        kiln_survey_scalar(&survey, fold);
+        KilnSurvey survey = kiln_survey_of(&transform.arena, fold);
         Indices indices = indices_of(&transform.arena, &survey, fold->over->mask);
         Change change;
         /* The axes of a fold within this one's inputs would be taken for its own. */

@@ -120,8 +120,7 @@ KilnFlatBuffer *kiln_buffer_for(KilnScope *scope, const KilnValue *value)
 bool kiln_reads_elsewhere(KilnScalar x, KilnFlatBuffer *buffer, KilnExpr offset)
 {
     KilnArena arena = {0};
-    KilnSurvey survey = {.seen.arena = &arena};
-    kiln_survey_scalar(&survey, x);
+    KilnSurvey survey = kiln_survey_of(&arena, x);
     bool found = false;
     KILN_EACH(load, survey.scalars)
         found |=

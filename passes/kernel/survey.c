@@ -31,6 +31,13 @@ KilnSurvey kiln_survey(KilnArena *arena, const KilnLeaf *leaf)
     return survey;
 }
 
+KilnSurvey kiln_survey_of(KilnArena *arena, KilnScalar x)
+{
+    KilnSurvey survey = {.seen.arena = arena};
+    kiln_survey_scalar(&survey, x);
+    return survey;
+}
+
 KilnScalar kiln_find_scalar(const KilnSurvey *survey, KilnScalarKind kind)
 {
     KILN_EACH(x, survey->scalars)
@@ -225,8 +232,7 @@ static KilnExpr leaf_work(KilnProgram *program, const KilnLeaf *leaf)
     KILN_EACH(x, survey.scalars) {
         if ((*x)->kind != KILN_SCALAR_FOLD || (*x)->flags & KILN_RUNNING)
             continue;
-        KilnSurvey step = {.seen.arena = &arena};
-        kiln_survey_scalar(&step, *x);
+        KilnSurvey step = kiln_survey_of(&arena, *x);
         int64_t cost = kiln_reuses_both_factors(*x, leaf->axes) ? 1 : cost_of(&step, (*x)->over->mask);
         work = summed_work(work, scaled_work(kiln_expr(program->exprs, cost), (*x)->over->points));
     }

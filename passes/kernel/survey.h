@@ -14,6 +14,7 @@ void kiln_survey_scalar(KilnSurvey *survey, KilnScalar x);
 /* Everything that the store computes, which leaves out its target. */
 void kiln_survey_store(KilnSurvey *survey, const KilnStore *store);
 KilnSurvey kiln_survey(KilnArena *arena, const KilnLeaf *leaf);
+KilnSurvey kiln_survey_of(KilnArena *arena, KilnScalar x);
 /* The first surveyed scalar of that kind, or NULL. */
 KilnScalar kiln_find_scalar(const KilnSurvey *survey, KilnScalarKind kind);
 

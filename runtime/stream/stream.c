@@ -148,9 +148,7 @@ int kiln_stream_open(const KilnFunctionInfo *function, const KilnStreamPlan *giv
     /* Fields from after the caller's release stay zero. */
     KilnStreamPlan plan = {0};
     memcpy(&plan, given, MIN(given->struct_size, sizeof plan));
-    if (options)
-        memcpy(&stream->options, options, MIN(options->struct_size, sizeof *options));
-    stream->options.struct_size = sizeof stream->options;
+    stream->options = kiln_whole_options(options);
 
     if (start(stream, function, &plan)) {
         *opened = stream;

@@ -22,8 +22,7 @@ static bool mentions_counter(KilnExpr index, KilnExpr counter)
 bool kiln_is_invariant(const KilnSite *site, KilnScalar x)
 {
     KilnArena arena = {0};
-    KilnSurvey survey = {.seen.arena = &arena};
-    kiln_survey_scalar(&survey, x);
+    KilnSurvey survey = kiln_survey_of(&arena, x);
     bool invariant = site->footprint;
     KILN_EACH(part, survey.scalars)
         invariant = invariant && !((*part)->buffer && kiln_writes(site->footprint, (*part)->buffer)) &&
@@ -35,8 +34,7 @@ bool kiln_is_invariant(const KilnSite *site, KilnScalar x)
 KilnScalar kiln_packed_load(KilnScalar factor)
 {
     KilnArena arena = {0};
-    KilnSurvey survey = {.seen.arena = &arena};
-    kiln_survey_scalar(&survey, factor);
+    KilnSurvey survey = kiln_survey_of(&arena, factor);
     KilnScalar load = NULL;
     bool plain = true;
     KILN_EACH(x, survey.scalars) {

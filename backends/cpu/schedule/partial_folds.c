@@ -20,8 +20,7 @@ static bool is_shareable(KilnScalar x)
     if (x->kind != KILN_SCALAR_FOLD || x->op == KILN_NO_OP || x->flags & KILN_RUNNING)
         return false;
     KilnArena arena = {0};
-    KilnSurvey survey = {.seen.arena = &arena};
-    kiln_survey_scalar(&survey, x->operands[1]);
+    KilnSurvey survey = kiln_survey_of(&arena, x->operands[1]);
     bool innermost = !kiln_find_scalar(&survey, KILN_SCALAR_FOLD);
     kiln_arena_release(&arena);
     return innermost;

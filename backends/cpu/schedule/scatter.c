@@ -24,8 +24,7 @@ static KilnScalar stage(Staging *staging, KilnScalar x)
 static bool reads_target(const Staging *staging, KilnScalar x)
 {
     KilnArena arena = {0};
-    KilnSurvey survey = {.seen.arena = &arena};
-    kiln_survey_scalar(&survey, x);
+    KilnSurvey survey = kiln_survey_of(&arena, x);
     bool reads = false;
     KILN_EACH(store, staging->scatter->stores)
         reads |= kiln_table_get(&survey.seen, store->target) != NULL;

@@ -21,10 +21,10 @@ static inline KilnCudaEmitter *kiln_cuda_emitter(KilnEmitter *e)
 
 /* host.c */
 extern const KilnEmitRules kiln_cuda_host_rules;
-
-/* cublas.c */
 /* The address of the text that traces show for it. */
 MlirValue kiln_emit_label(KilnEmitter *e, const KilnStatement *statement);
+
+/* cublas.c */
 void kiln_emit_cublas_product(KilnEmitter *e, const KilnStatement *statement);
 
 /* kernel.c: adds a kernel to the device's module. The frame's captures are its arguments. */

@@ -46,8 +46,7 @@ static MlirValue call_on_host(KilnEmitter *e, const KilnStatement *call, MlirVal
     const KilnMlir *m = &e->m;
     MlirType type = mlirFunctionTypeGet(m->context, 1, &m->pointer, 1, &m->pointer);
     kiln_declare_external(e, symbol, type);
-    MlirValue function =
-        kiln_mlir_with(m, "func.constant", type, (KilnMlirAttribute){"value", kiln_mlir_symbol(m, symbol)}, 0, NULL);
+    MlirValue function = kiln_mlir_function_value(m, symbol, type);
     MlirValue label = kiln_emit_label(e, call), number = kiln_mlir_i64(m, call->kernel->number);
     return kiln_call_external(e, "kiln_cuda_call_on_host", &m->pointer, KILN_VALUES(record, function, label, number));
 }

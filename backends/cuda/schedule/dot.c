@@ -40,8 +40,7 @@ static int64_t pitch_of(const Tiler *t)
 static bool runs_in_depth(const Tiler *t, KilnScalar factor, const KilnWalk *lines)
 {
     KilnArena arena = {0};
-    KilnSurvey survey = {.seen.arena = &arena};
-    kiln_survey_scalar(&survey, factor);
+    KilnSurvey survey = kiln_survey_of(&arena, factor);
     KilnLeaf bare = {.axes = kiln_axes(t->program, false, 0, NULL)};
     const KilnWalk *depth = &t->product.depth;
     bool deep = kiln_traffic_along(&bare, &survey, depth->variables[depth->count - 1]) >

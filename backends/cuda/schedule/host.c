@@ -13,8 +13,7 @@ typedef struct Setting {
 static bool reads_memory(KilnScalar x)
 {
     KilnArena arena = {0};
-    KilnSurvey survey = {.seen.arena = &arena};
-    kiln_survey_scalar(&survey, x);
+    KilnSurvey survey = kiln_survey_of(&arena, x);
     bool found = kiln_find_scalar(&survey, KILN_SCALAR_LOAD);
     kiln_arena_release(&arena);
     return found;

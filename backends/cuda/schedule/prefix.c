@@ -5,7 +5,7 @@
 
 #include "backends/cuda/schedule/steps.h"
 
-enum { MAX_SEGMENTS = 1024, MIN_SEGMENT_CHUNKS = 16, MIN_SHARED_LENGTH = 16, ANY_LENGTH = 1 << 22 };
+enum { MAX_SEGMENTS = 1024, MIN_SEGMENT_CHUNKS = 16, MIN_SHARED_LENGTH = 16 };
 
 /* A running fold. `totals` and `starts` are places, by the leaf's axes with the segment for the running one. */
 typedef struct Running {
@@ -181,7 +181,7 @@ static void choose_shape(Scan *scan, const KilnCrew *crew, const KilnSurvey *sur
         scan->members = kiln_power_of_two(length / scan->along.width, 1, KILN_WARP);
     }
     if (rows < KILN_MULTIPROCESSORS)
-        length = fmax(length, fmin((double)extent->range.high, ANY_LENGTH));
+        length = fmax(length, fmin((double)extent->range.high, KILN_ANY_LENGTH));
     double segments = fmin(KILN_GRID_THREADS / (rows * scan->members),
                            length / (scan->members * scan->along.width * MIN_SEGMENT_CHUNKS));
     if (!crew->launch && segments >= 4)

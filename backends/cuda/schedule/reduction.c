@@ -11,7 +11,6 @@ enum {
     ROW_STEPS = 4,       /* What a member should take at least, where it only needs shuffles or would idle. */
     MIN_STEPS = 8,
     COLUMNS_IN_BLOCK = 8, /* One sector. A block reads from its caches, and needs its threads for the members. */
-    ANY_LENGTH = 1 << 22, /* What a symbolic fold is taken for where little else could keep the device busy. */
 };
 
 /* In a block, `adjacent` threads take neighbouring points, and so do the next `members - 1` groups of as many. */
@@ -40,8 +39,7 @@ static bool is_shareable(KilnScalar x)
 static bool waits(KilnScalar fold, const KilnAxes *over)
 {
     KilnArena arena = {0};
-    KilnSurvey survey = {.seen.arena = &arena};
-    kiln_survey_scalar(&survey, fold);
+    KilnSurvey survey = kiln_survey_of(&arena, fold);
     bool found = false;
     KILN_EACH(x, survey.scalars)
         found |= *x != fold && is_shareable(*x) && (!over || (*x)->over == over);
@@ -59,8 +57,7 @@ static KilnScalar *part_of_member(const Reducer *r, const KilnMonoid *monoid)
     KilnExpr member = in_parts ? kiln_expr_add(kiln_expr_times(r->part, r->plan->members), r->member) : r->member;
 
     KilnArena arena = {0};
-    KilnSurvey survey = {.seen.arena = &arena};
-    kiln_survey_scalar(&survey, monoid->fold);
+    KilnSurvey survey = kiln_survey_of(&arena, monoid->fold);
     KilnLeaf bare = {.axes = kiln_axes(program, false, 0, NULL)};
     KilnWalk walk = kiln_walk(over, over->mask, monoid->commutes ? kiln_contiguous_axis(&bare, &survey, over) : NULL);
     KilnExpr axis = walk.variables[walk.count - 1];
@@ -238,7 +235,7 @@ static Plan choose_plan(const KilnCrew *crew, const KilnLeaf *leaf, const KilnSu
     double points = kiln_likely(leaf->axes->points), steps = kiln_likely(plan.over->points),
            wanted = kiln_crew_size(crew);
     if (points * KILN_USUAL_THREADS < wanted)
-        steps = fmax(steps, fmin((double)plan.over->points->range.high, ANY_LENGTH));
+        steps = fmax(steps, fmin((double)plan.over->points->range.high, KILN_ANY_LENGTH));
     KilnExpr along = kiln_contiguous_axis(leaf, survey, plan.over);
     if (plan.axis && kiln_traffic_along(leaf, survey, plan.axis) > kiln_traffic_along(leaf, survey, along))
         plan.adjacent = kiln_power_of_two(points, 1, crew->launch ? COLUMNS_IN_BLOCK : KILN_WARP);

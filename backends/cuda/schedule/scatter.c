@@ -13,8 +13,7 @@ enum {
 static bool uses(KilnScalar x, KilnScalar part)
 {
     KilnArena arena = {0};
-    KilnSurvey survey = {.seen.arena = &arena};
-    kiln_survey_scalar(&survey, x);
+    KilnSurvey survey = kiln_survey_of(&arena, x);
     bool found = kiln_table_get(&survey.seen, part);
     kiln_arena_release(&arena);
     return found;

@@ -27,6 +27,8 @@ enum {
     KILN_MAX_PRIVATE_BYTES = 4 << 10, /* The driver reserves this much for every thread that the device can hold. */
 
     KILN_MAX_UNROLLED_SCALARS = 1024,
+
+    KILN_ANY_LENGTH = 1 << 22, /* What a symbolic fold is taken for where little else could keep the device busy. */
 };
 
 #endif

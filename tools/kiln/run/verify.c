@@ -8,15 +8,10 @@
 static KilnResult keep_first_graph(void *context, const KilnStage *stage)
 {
     Verifier *verifier = context;
+    if (!verifier->graph)
+        verifier->graph = kiln_stage_text(stage, &verifier->graph_size);
     if (verifier->graph)
         return KILN_DONE;
-    FILE *stream = open_memstream(&verifier->graph, &verifier->graph_size);
-    if (stream) {
-        kiln_print_stage(stream, stage);
-        bool failed = ferror(stream);
-        if (fclose(stream) == 0 && !failed)
-            return KILN_DONE;
-    }
     return kiln_fail(verifier->diagnostics, NULL, "out of memory keeping the graph for --verify");
 }
 
